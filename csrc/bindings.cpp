@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "cost_scaling.hpp"
+#include "likeness.hpp"
 #include "projection.hpp"
 #include "roughness.hpp"
 #include "rows.hpp"
 #include "spline.hpp"
+#include "strips.hpp"
 #include "survey.hpp"
 #include "sweep.hpp"
 
@@ -126,6 +128,28 @@ Array<double> measure_roughness(py::handle set, const Array<double>& frame, doub
             out[k] = roughness(polygons[k], frame.data(), steepest);
     });
     return table;
+}
+
+Array<std::int64_t> likeness_order(py::handle set) {
+    const Packed polygons(set);
+    return to_array<std::int64_t>(without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
+}
+
+py::tuple try_strips(const Array<double>& shapes, const Array<double>& origin, const Array<double>& matrices) {
+    require(shapes.ndim() == 3 && shapes.shape(1) >= 1 && shapes.shape(2) == 2, "shapes must be (n, v, 2)");
+    require(origin.size() == 2 && matrices.ndim() == 3 && matrices.size() == 4 * matrices.shape(0),
+            "a view is an origin and a 2 × 2 matrix");
+    const py::ssize_t n = shapes.shape(0), v = shapes.shape(1), views = matrices.shape(0);
+    Array<double> table({views, n, py::ssize_t{2}}), work(views);
+    const Point* points = reinterpret_cast<const Point*>(shapes.data());
+    auto* out = reinterpret_cast<StripTrial::Shape*>(table.mutable_data());
+    for (py::ssize_t view = 0; view < views; ++view) {
+        StripTrial trial;
+        for (py::ssize_t k = 0; k < n; ++k)
+            *out++ = trial.add({points + k * v, std::size_t(v)}, {origin.at(0), origin.at(1)}, matrices.data(view));
+        work.mutable_at(view) = trial.work();
+    }
+    return py::make_tuple(table, work);
 }
 
 Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
@@ -244,6 +268,8 @@ PYBIND11_MODULE(_native, module) {
     module.def("splines", &splines);
     module.def("bounding_boxes", &bounding_boxes);
     module.def("roughness", &measure_roughness);
+    module.def("likeness_order", &likeness_order);
+    module.def("try_strips", &try_strips);
     module.def("exact_distances", &exact_distances);
     module.def("solve", &solve);
     module.def("match", &match);

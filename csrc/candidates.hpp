@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 namespace shapebench {
 
@@ -43,12 +44,8 @@ struct Candidates {
 
     Choice choose(const Value* price) const {
         if constexpr (std::is_integral_v<Value>) {  // the slot rides in the low bits
-            std::int64_t best = INT64_MAX, second = std::int64_t{bound} * 16;
-            for (int k = 0; k < size; ++k) {
-                const std::int64_t key = std::int64_t{cost[k] + price[column[k]]} * 16 + k;
-                second = lesser(second, greater(best, key)), best = lesser(best, key);
-            }
-            return {static_cast<Value>(best >> 4), static_cast<Value>(second >> 4),
+            const auto [best, second] = two_least<0, size>(price);
+            return {static_cast<Value>(best >> 4), lesser(static_cast<Value>(second >> 4), bound),
                     static_cast<int>(best & 15)};
         } else {
             Choice choice{cost[0] + price[column[0]], bound, 0};
@@ -59,6 +56,17 @@ struct Candidates {
                 choice.best = lesser(choice.best, value);
             }
             return choice;
+        }
+    }
+
+    // A tournament, because a push often waits for the one before it.
+    template <int first, int n>
+    std::pair<std::int64_t, std::int64_t> two_least(const Value* price) const {
+        if constexpr (n == 1) {
+            return {std::int64_t{cost[first] + price[column[first]]} * 16 + first, INT64_MAX};
+        } else {
+            const auto a = two_least<first, n / 2>(price), b = two_least<first + n / 2, n - n / 2>(price);
+            return {lesser(a.first, b.first), lesser(greater(a.first, b.first), lesser(a.second, b.second))};
         }
     }
 
@@ -82,9 +90,9 @@ constexpr auto single_bits = [] {
     return bits;
 }();
 
-inline int lowest_bit(std::uint32_t bits) {
+inline int lowest_bit(std::uint64_t bits) {
 #ifdef __GNUC__
-    return __builtin_ctz(bits);
+    return __builtin_ctzll(bits);
 #else
     int k = 0;
     while (!(bits >> k & 1)) ++k;

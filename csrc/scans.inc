@@ -107,10 +107,13 @@ struct Lanes {
         Value bound = least<Value>(seconds);
         int lanes[count + 1], n = 0;
         const Value limit = low(bound, largest_reachable<Value>);
-        for (int k = 0; k < count; ++k) {
-            lanes[n] = (k + seed) & (count - 1);
-            n += best[lanes[n]] <= limit;
-        }
+        std::uint32_t halves[2] = {0, 0};
+        for (int half = 0; half < 2; ++half)
+            for (int k = 0; k < 32; ++k) halves[half] |= best[32 * half + k] <= limit ? single_bits[k] : 0;
+        const std::uint64_t hits = halves[0] | std::uint64_t{halves[1]} << 32;
+        const int turn = seed % count;
+        for (std::uint64_t left = hits >> turn | hits << (count - turn) % count; left != 0; left &= left - 1)
+            lanes[n++] = (lowest_bit(left) + turn) % count;
         if (n > size) n = keep_best(lanes, n, bound);
         for (int k = 0; k < n; ++k) {
             candidates.column[k] = static_cast<int>(start[lanes[k]]) + lanes[k];

@@ -10,10 +10,11 @@ import numpy as np
 import shapebench as sb
 from shapebench import _native, matching
 from shapebench.assignment import blockwise
-from shapebench.jaccard import raster, simd
+from shapebench.jaccard import raster
 from shapebench.jaccard.layout import Layout
 from shapebench.jaccard.polygons import pack, spread
-from shapebench.jaccard.simd import LANES, TILE
+from shapebench.jaccard.kernels import EMPTY, LANES, TILE, overlaps
+from shapebench.jaccard.kernels.vectors import pointer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
@@ -25,12 +26,12 @@ PER_STEP = 4 * 2 * TILE  # four instructions on each of two registers, for each 
 @numba.njit
 def bare_steps(tiles, items, totals, steps):
     """The kernel's arithmetic with nothing round it: data in the first-level cache, and no branch."""
-    sums = simd.zero_tile()
+    sums = overlaps.no_sums(steps)
     for k in range(steps):
-        sums = simd.add_overlaps(
-            sums, simd.pointer(tiles), k % 16 * 2 * TILE, simd.pointer(items), k % 16 * 2 * LANES
+        sums = overlaps.add_overlaps(
+            sums, pointer(tiles), k % 16 * 2 * TILE, pointer(items), k % 16 * 2 * LANES
         )
-    simd.flush_tile(sums, simd.pointer(totals))
+    overlaps.flush(sums, pointer(totals), 0)
 
 
 def hulls(spans, width):
@@ -38,7 +39,7 @@ def hulls(spans, width):
     counts = np.diff(spans.offsets)
     line = np.repeat(np.arange(len(counts)), counts)
     ends = spans.items.reshape(-1, 2, LANES // width, width)
-    low, high = (np.full((len(counts), counts.max(), LANES // width), empty) for empty in (simd.EMPTY, 0))
+    low, high = (np.full((len(counts), counts.max(), LANES // width), empty) for empty in (EMPTY, 0))
     slot = np.arange(len(line)) - spans.offsets[line]
     low[line, slot], high[line, slot] = ends[:, 0].min(axis=-1), ends[:, 1].max(axis=-1)
     rows = spans.grid.rows

@@ -1,11 +1,13 @@
 """Running work that releases the GIL on several cores.
 
-Threads live for one call, so there is no pool for a fork to break or for concurrent callers to share.
+Threads live for one public call at most, so there is no pool for a fork to break or for concurrent callers to share.
 """
 
+import contextlib
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from . import _checks
@@ -27,9 +29,26 @@ class _Abandoned(BaseException):
     """Unwinds a task whose result is no longer wanted."""
 
 
+class _Helper:
+    """A thread that runs one job after another."""
+
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.finished: SimpleQueue[None] = SimpleQueue()
+        self.thread = threading.Thread(target=self._serve, daemon=True)
+
+    def _serve(self) -> None:
+        with crew():
+            while job := self.jobs.get():
+                job()
+                del job  # and all that it holds
+                self.finished.put(None)
+
+
 class _Scope(threading.local):
     # The failure lists of every parallel_map that this thread is working for, outermost first.
     failures: tuple[list[BaseException], ...] = ()
+    idle: list[_Helper] | None = None
 
 
 _scope = _Scope()
@@ -39,6 +58,23 @@ def checkpoint() -> None:
     """Stop the current task if another one failed or the caller pressed Ctrl-C."""
     if any(_scope.failures):
         raise _Abandoned
+
+
+@contextlib.contextmanager
+def crew() -> Iterator[list[_Helper]]:
+    """Keep threads from one `parallel_map` to the next: waking one takes a tenth of the time of starting one."""
+    if _scope.idle is not None:
+        yield _scope.idle
+        return
+    idle = _scope.idle = []
+    try:
+        yield idle
+    finally:
+        _scope.idle = None
+        for helper in idle:
+            helper.jobs.put(None)
+        for helper in idle:
+            helper.thread.join()
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -64,16 +100,23 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], thre
         finally:
             _scope.failures = outer
 
-    workers = [threading.Thread(target=work, daemon=True) for _ in range(min(threads, len(items)) - 1)]
-    try:
-        for worker in workers:
-            worker.start()
-        work()
-        for worker in workers:
-            worker.join()
-    except BaseException as interruption:
-        failures.append(interruption)
-        raise
+    with crew() as idle:
+        helpers: list[_Helper] = []
+        try:
+            for _ in range(min(threads, len(items)) - 1):
+                helpers.append(helper := idle.pop() if idle else _Helper())
+                helper.jobs.put(work)
+                if helper.thread.ident is None:
+                    helper.thread.start()
+            work()
+            for helper in helpers:
+                helper.finished.get()
+        except BaseException as interruption:
+            failures.append(interruption)
+            for helper in helpers:
+                helper.jobs.put(None)
+            raise
+        idle += helpers
     if failures:
         raise failures[0]
     return results

@@ -5,8 +5,12 @@ true optimum by what the raster's noise and the solver's gap cost, and off by th
 The three are kept under 1e-4 together, by auditing more pairs or by starting again on a finer raster.
 """
 
+import functools
 import math
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +20,7 @@ from .assignment import blockwise
 from .errors import InputError
 from .jaccard import exact
 from .jaccard.layout import Layout
-from .jaccard.polygons import pack, spread
+from .jaccard.polygons import pack, require_finite, spread
 from .jaccard.sketch import Sample, Sketch
 
 _BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
@@ -24,7 +28,7 @@ _MAX_REGRET = 6e-5
 _STANDARD_ERRORS = 4.5
 _FIRST_AUDIT = 384
 _ALWAYS_EXACT = 12  # up to this many shapes, the whole matrix is exact
-_PILOTS = 4  # from each set
+_PILOTS = 6  # from each set
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +62,23 @@ def matching_distance(
             f"a and b must hold equally many polygons, and at least one; got {len(first)} and {len(second)}"
         )
     _checks.require_memory(memory_needed(len(first)), f"matching {len(first):,} shapes")
-    layout = Layout.for_pilots([spread(first, _PILOTS), spread(second, _PILOTS)], target_noise(len(first)))
-    return match(Sample(first, "a"), Sample(second, "b"), layout, threads, progress)
+    pilots = [spread(first, _PILOTS), spread(second, _PILOTS)]
+    preparations: list[Callable[[], Any]] = [
+        lambda: (first.by_likeness(), second.by_likeness()),
+        lambda: Layout.for_pilots(pilots, target_noise(len(first))),
+    ]
+    with _threads.crew():
+        (rows, columns), layout = _threads.parallel_map(operator.call, preparations, threads)
+        found = match(
+            Sample(first.take(rows), lambda: require_finite(first, "a")),
+            Sample(second.take(columns), lambda: require_finite(second, "b")),
+            layout,
+            threads,
+            progress,
+        )
+    partners = np.empty_like(columns)
+    partners[rows] = columns[found.columns]
+    return replace(found, columns=partners)
 
 
 def memory_needed(n: int) -> int:
@@ -114,10 +133,15 @@ def _misleading_noise(sketch: Sketch, rows: Indices, columns: Indices, threads: 
     return 1.7 * float((errors - errors.mean(axis=0) - errors.mean(axis=1, keepdims=True)).std())
 
 
+@functools.lru_cache(maxsize=1)
+def _audit_order(n: int) -> Indices:
+    return np.random.default_rng(0).permutation(n)
+
+
 def _audit(sketch: Sketch, solution: blockwise.Solution, threads: int) -> tuple[Floats, float]:
     """The raster's errors on enough of the matched pairs, and a figure above 1 if it is too coarse."""
     n, columns = sketch.n, solution.columns
-    order = np.random.default_rng(0).permutation(n)
+    order = _audit_order(n)
     errors, wanted = np.empty(0), min(n, _FIRST_AUDIT)
     while True:
         rows = order[len(errors) : wanted]

@@ -242,7 +242,7 @@ class Stored:
     def empty(self):
         return self.costs
 
-    def blocks(self):
+    def blocks(self, threads):
         return [slice(i, min(i + 100, self.n)) for i in range(0, self.n, 100)]
 
     def block(self, rows, out=None):

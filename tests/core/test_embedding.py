@@ -15,7 +15,7 @@ import threadpoolctl
 import figures
 import shapebench as sb
 from shapebench import _threads
-from shapebench.jaccard import kernels
+from shapebench.jaccard.kernels import overlaps, spans
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
@@ -95,7 +95,7 @@ def test_no_kind_of_array_is_compiled_for_again():
     for variant in (shapes.astype(np.float32), np.asfortranarray(shapes), frozen, list(shapes)):
         assert sb.matching_distance(variant, shapes[::-1] * 1.0625).distance == expected
         sb.jaccard_distance_matrix(variant, variant)
-    assert len(kernels.rasterise.signatures) == len(kernels.distances.signatures) == 1
+    assert len(spans._rasterise.signatures) == len(overlaps._distances.signatures) == 1
 
 
 @posix

@@ -26,7 +26,7 @@ class CostSource(Protocol):
 
     def empty(self) -> Costs: ...
 
-    def blocks(self) -> list[slice]: ...
+    def blocks(self, threads: int) -> list[slice]: ...
 
     def block(self, rows: slice, out: Costs | None = None) -> Costs: ...
 
@@ -65,7 +65,7 @@ def _solve_dense(source: CostSource, threads: int) -> Solution:
         block = source.block(rows, room[rows.start :])
         return block.min(axis=1), block.min(axis=0)
 
-    by_row, by_column = zip(*parallel_map(fill, source.blocks(), threads), strict=True)
+    by_row, by_column = zip(*parallel_map(fill, source.blocks(threads), threads), strict=True)
     column_minima = np.min(by_column, axis=0)
     prices = -column_minima.astype(np.int32)
     columns, costs, _, margins = _native.match(
@@ -119,7 +119,7 @@ def _solve_sparse(source: CostSource, threads: int, progress: Progress | None) -
         if progress:
             progress(0.9 * rows.stop / n)
 
-    parallel_map(first_pass, source.blocks(), threads)
+    parallel_map(first_pass, source.blocks(threads), threads)
     while len(waiting := solver.run(threads, checkpoint)):
         # A batch costs the same however few rows it has, so fill up with those that are next to run out.
         count = min(n, (len(waiting) // (2 * _BATCH) + 1) * 2 * _BATCH)

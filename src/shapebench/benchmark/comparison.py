@@ -184,15 +184,14 @@ class _Side:
 
     def __init__(self, model: PointDistributionModel, purpose: Stream, protocol: Protocol) -> None:
         self.model, self.purpose, self.protocol = model, purpose, protocol
-        self.pilot = self._outlines(_PILOTS).take(slice(None))
+        self.pilot = _Outlines(self._landmarks(_PILOTS), protocol).take(slice(None))
 
-    def _outlines(self, n: int, *indices: int) -> _Outlines:
-        return _Outlines(
-            self.model.sample(n, rng=stream(self.protocol.seed, self.purpose, *indices)), self.protocol
-        )
+    def _landmarks(self, n: int, *indices: int) -> Floats:
+        return self.model.sample(n, rng=stream(self.protocol.seed, self.purpose, *indices))
 
     def draw(self, index: int, copy: int) -> Sample:
-        return Sample(self._outlines(self.protocol.n_samples, index, copy), "samples")
+        landmarks = self._landmarks(self.protocol.n_samples, index, copy)
+        return Sample(_Outlines(landmarks[Packed.from_array(landmarks).by_likeness()], self.protocol))
 
 
 _Match = Callable[[Sample, Sample, Layout | None], matching.Matching]

@@ -4,6 +4,7 @@ Jaccard distance survives any affine map, so the frame is free. It is taken wher
 and of radius about 1, and turned to whichever direction makes the least work.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Self
@@ -17,14 +18,16 @@ from .polygons import Packed
 MAX_ROWS = 16384  # a crossing's scanline, direction and x share 31 bits
 MAX_WIDTH = 65534
 
-# No direction lies along an axis or a diagonal, where drawn shapes tend to have long edges.
-_ANGLES = (np.arange(10) + 0.381966) * np.pi / 10
-TURNS = np.array([[np.cos(_ANGLES), np.sin(_ANGLES)], [-np.sin(_ANGLES), np.cos(_ANGLES)]]).transpose(2, 0, 1)
-
 _THINNEST = 1e-6  # for shapes thinner than this, rounding in the frame itself would matter
 _REACH = 8  # a shape further than this many typical sizes from the rest is left off their grid
 _MAX_SLOTS = 48
 _MAX_STAGE = 2**17  # rows × slots
+
+
+def turns(count: int) -> Floats:
+    """Rotations over half a circle. None is along an axis or a diagonal, as drawn shapes' long edges tend to be."""
+    angles = (np.arange(count) + 0.381966) * np.pi / count
+    return np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]).transpose(2, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +83,9 @@ class Roughness:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`rows` scanlines `pitch` apart, each of `width` steps of `step`, from `corner` of `view`.
+    """`rows` rows `pitch` apart, each of `width` steps of `step`, from `corner` of `view`.
 
-    `slots` is the most spans that a shape may have on one scanline.
+    `slots` is the most spans that a shape may have in one row. Rows are strips, or else lines.
     """
 
     view: View
@@ -92,17 +95,20 @@ class Grid:
     rows: int
     width: int
     slots: int
+    strips: bool
 
     @classmethod
-    def over(cls, view: View, low: Floats, high: Floats, pitch: float, step: float, chains: float) -> Self:
+    def over(
+        cls, view: View, low: Floats, high: Floats, pitch: float, step: float, chains: float, *, strips: bool
+    ) -> Self:
         """A grid that holds the box from `low` to `high`: as fine as asked, or as fine as can be."""
         span_x, span_y = high - low
         pitch, step = max(pitch, span_y / (MAX_ROWS - 3)), max(step, span_x / (MAX_WIDTH - 5))
         rows, width = math.ceil(span_y / pitch) + 2, math.ceil(span_x / step) + 4
         slots = min(int(chains) // 2 + 1, _MAX_SLOTS, _MAX_STAGE // rows)
-        return cls(view, low - [2 * step, 0.618 * pitch], pitch, step, rows, width, slots)
+        return cls(view, low - [2 * step, 0.618 * pitch], pitch, step, rows, width, slots, strips)
 
-    @property
+    @functools.cached_property
     def frame(self) -> Floats:
         """The kernel's form: an origin, then for x and for y two factors and an offset."""
         scale = np.array([[self.step], [self.pitch]])

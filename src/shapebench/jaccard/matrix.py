@@ -17,11 +17,12 @@ import numpy as np
 from .._threads import parallel_map
 from .._types import UNIT, Floats
 from . import exact
-from .grid import MAX_ROWS, MAX_WIDTH, TURNS, Grid, Roughness, View
+from .grid import MAX_ROWS, MAX_WIDTH, Grid, Roughness, View, turns
 from .polygons import Packed, spread
 
 _MAX_SIDE = 4096  # larger problems go block by block, which bounds the memory that spans take
 _ROUNDING = 0.6 / UNIT  # of the kernel's result
+TURNS = turns(10)
 _SLOPE_LIMITS = (0.0, 1.0, 3.0, 9.0, 27.0)
 _STEP_SHARE = 0.2  # of the tolerance, for rounding the spans' ends
 
@@ -60,7 +61,7 @@ def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: in
     spans_a, spans_b = raster.rasterise([a, b], plan.grid, threads)
     parallel_map(
         lambda block: np.divide(raster.block_distances(spans_a, block, spans_b), UNIT, out=out[block]),
-        raster.row_blocks(spans_a, spans_b),
+        raster.row_blocks(spans_a, spans_b, threads),
         threads,
     )
     with np.errstate(all="ignore"):
@@ -170,5 +171,7 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
     if not costs.min() < sweeping:
         return None
     chosen = order[: costs.argmin() + 1]
-    grid = Grid.over(view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max())
+    grid = Grid.over(
+        view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max(), strips=False
+    )
     return _Plan(grid, *sides)

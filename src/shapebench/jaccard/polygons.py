@@ -30,6 +30,10 @@ class Packed:
     def take(self, indices: Indices | slice) -> "Packed":
         return Packed(self.vertices, self.starts[indices], self.stops[indices])
 
+    def by_likeness(self) -> Indices:
+        """An order in which like polygons are neighbours, which makes the matrix kernel quicker."""
+        return _native.likeness_order(self)
+
     def boxes(self) -> Floats:
         """(n, 4): least x and y, then greatest. NaN for a polygon with a vertex that is not finite."""
         return _native.bounding_boxes(self)

@@ -1,11 +1,12 @@
 """The matrix that matching starts from: quick, with small random errors that the caller audits.
 
-A proof for every entry would take several times as many scanlines as a mean over a matching needs. But an
+A proof for every entry would take several times as many rows as a mean over a matching needs. But an
 audit could miss a pair that the grid cannot resolve (shapes far away, tiny, slivers, combs), so those come
 from the exact sweep.
 """
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,20 +15,20 @@ from .._types import UNIT, Costs, Floats, Indices
 from . import exact
 from .grid import MAX_ROWS, Grid
 from .layout import Layout
-from .polygons import Packed, Polygons, require_finite
+from .polygons import Polygons
 
 if TYPE_CHECKING:
-    from .raster import Spans
+    from .kernels import Spans
 
-_ROWS_PER_EXACT_PAIR = 3e5  # one exact pair costs as much as this many scanlines of one pair
+_ROWS_PER_EXACT_PAIR = 3e5  # one exact pair costs as much as this many rows of one pair
 _PATCH_COLUMNS = 2048
 
 
 class Sample:
-    """A set of polygons that remembers its latest raster."""
+    """A set of polygons that remembers its latest raster. `check` raises if one of them is not finite."""
 
-    def __init__(self, polygons: Polygons, name: str) -> None:
-        self.polygons, self.name = polygons, name
+    def __init__(self, polygons: Polygons, check: Callable[[], None] = lambda: None) -> None:
+        self.polygons, self.check = polygons, check
         self.spans: Spans | None = None
 
     def __len__(self) -> int:
@@ -37,8 +38,7 @@ class Sample:
 def _require_finite(*samples: Sample) -> None:
     """The rasteriser rejects a bad vertex for free, so this is needed only where it rejected something."""
     for sample in samples:
-        if isinstance(sample.polygons, Packed):
-            require_finite(sample.polygons, sample.name)
+        sample.check()
 
 
 def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[Spans]":
@@ -55,7 +55,7 @@ def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[Spans]"
 
 
 class _Exposure:
-    """The most that a raster can be wrong by, over the area: half a scanline times the boundary's |dx|.
+    """The most that a raster can be wrong by, over the area: half a row times the boundary's |dx|.
 
     That is far above the usual error, but it singles out the shapes for which the usual error says nothing.
     Such a shape is *odd*. Its pairs are judged one by one: a small shape beside a large one is harmless.
@@ -80,7 +80,7 @@ class _Exposure:
         return np.asarray(errors >= 2 * self.limit(refinement) * areas)
 
     def best_refinement(self, rows: int) -> float:
-        """How much finer than `rows` scanlines the grid is cheapest, counting what the sweep has to do."""
+        """How much finer than `rows` rows the grid is cheapest, counting what the sweep has to do."""
         n = len(self.odd_a)
         some = np.arange(0, n, math.ceil(n / 128))
         odd_a, odd_b = np.flatnonzero(self.odd_a), np.flatnonzero(self.odd_b)
@@ -130,12 +130,12 @@ class Sketch:
 
         return raster.empty_costs(self.n, self.n)
 
-    def blocks(self) -> list[slice]:
+    def blocks(self, threads: int) -> list[slice]:
         if self.layout is None:
             return [slice(i, min(i + 16, self.n)) for i in range(0, self.n, 16)]
         from . import raster
 
-        return raster.row_blocks(*self._spans)
+        return raster.row_blocks(*self._spans, threads)
 
     def block(self, rows: slice, out: Costs | None = None) -> Costs:
         """One of `blocks`, written to the top of `out` if that is given."""

@@ -1,0 +1,197 @@
+"""The kernel that turns spans into distances.
+
+A group of a is cut into *tiles* of TILE shapes, whose sums against a group of b fit in registers. The two
+groups' items are paired once, row by row, with a bit for each tile whose hull meets the other item's. A tile
+then runs through its own pairs with no test, so one shape's rare extra span costs a tile and not the set.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ..._types import Costs
+from . import ITEM, LANES, TILE, Spans
+from .compilation import kernel
+from .vectors import F32, I32, U8, U16, Value, Vector, aligned, fetch, moved, operation, pointer, scratch
+
+TILES = LANES // TILE  # in a group; at most 8
+WORD = 64  # pairs whose bits are read at once
+
+_words = Vector(U16, LANES)
+_sums = types.UniTuple(_words, TILE)
+
+
+@operation(types.void, None, types.intp, None, types.intp, types.intp)
+def _cut_tiles(items: Value, item: Value, tiles: Value, k: Value, room: Value, hulls: Value) -> None:
+    """Copy an item's spans to its tiles, with each end doubled into 32 bits: CPUs broadcast those for free."""
+    for side in (0, 1):
+        ends = items.at(item * ITEM + side * LANES).load(U16, LANES)
+        for tile in range(TILES):
+            doubled = ends.shuffle(tile * TILE + lane // 2 for lane in range(2 * TILE))
+            tiles.at(((room * tile + k) * 2 + side) * TILE).store(doubled)
+        members = (ends.shuffle(range(lane, LANES, TILE)) for lane in range(TILE))
+        hulls.at((k * 2 + side) * TILES).store(
+            functools.reduce(Value.upper if side else Value.lower, members)
+        )
+
+
+@operation(_words)
+def _no_load(any_value: Value) -> Value:
+    return any_value.new(_words.llvm(None))
+
+
+@operation(types.Tuple([_words, types.boolean]), None, None, types.intp)
+def _add_load(load: Value, items: Value, item: Value) -> list[Value]:
+    """Add an item's lengths, which bound its overlaps. If that overflows, start again from them and say so."""
+    left, right = (items.at(item * ITEM + side * LANES).load(U16, LANES) for side in (0, 1))
+    lengths = right.beyond(left)
+    full = load.beyond(lengths ^ 0xFFFF).greatest() > 0
+    return [lengths.where(full, load + lengths), full]
+
+
+@operation(types.int64, None, types.intp, None, types.intp)
+def _meeting_tiles(tile_hulls: Value, k: Value, hulls: Value, item: Value) -> Value:
+    lows, highs = (tile_hulls.at((k * 2 + side) * TILES).load(U16, TILES) for side in (0, 1))
+    low, high = (hulls.at(item * 2 + side).load(U16) for side in (0, 1))
+    return (lows.upper(low) < highs.lower(high)).bits()
+
+
+@operation(types.int64, None, types.intp, types.uint8)
+def _pairs_of_tile(meetings: Value, first: Value, bit: Value) -> Value:
+    return ((meetings.at(first).load(U8, WORD) & bit) > 0).bits()
+
+
+@operation(types.void, None, types.intp)
+def _clear(meetings: Value, first: Value) -> None:
+    meetings.at(first).store(first.new(U8(0)).splat(WORD))
+
+
+@operation(_sums)
+def no_sums(any_value: Value) -> list[Value]:
+    return [any_value.new(_words.llvm(None))] * TILE
+
+
+@operation(_sums, None, None, types.intp, None, types.intp)
+def add_overlaps(sums: list[Value], tiles: Value, place: Value, items: Value, index: Value) -> list[Value]:
+    """Add the overlap of each of TILE spans with each of LANES spans: four instructions a register."""
+    left, right = (items.at(index + side * LANES).load(U16, LANES) for side in (0, 1))
+
+    def end(k: int) -> Value:
+        return tiles.at(place + k).load(I32).splat(LANES // 2).view(U16, LANES)
+
+    return [sums[k] + right.lower(end(TILE + k)).beyond(left.upper(end(k))) for k in range(TILE)]
+
+
+@operation(types.void, None, None, types.intp)
+def flush(sums: list[Value], totals: Value, tile: Value) -> None:
+    """Add a tile's 16-bit sums to the LANES × LANES 32-bit totals."""
+    for k in range(TILE):
+        place = totals.at((tile * TILE + k) * LANES)
+        place.store(place.load(I32, LANES) + sums[k].to(I32))
+
+
+@operation(types.void, None, types.intp, None, types.intp, types.int32, None, types.intp)
+def _put_distances(
+    out: Value, index: Value, totals: Value, lane: Value, area: Value, areas: Value, first: Value
+) -> None:
+    """Turn LANES overlaps into distances, in 65535ths, and clear them. Without any area the distance is 1."""
+    both = totals.at(lane * LANES).load(I32, LANES)
+    totals.at(lane * LANES).store(both.like(0))
+    either = (areas.at(first).load(I32, LANES) - both + area).upper(1)
+    share = both.to(F32) / either.to(F32)
+    out.at(index).store((share * -65535.0 + 65535.5).to(I32).to(U16))
+    for ahead in range(LANES, 2 * LANES, 32):
+        fetch(out.at(index + ahead))
+
+
+@kernel
+def _distances(
+    a_items_: Any, a_offsets_: Any, a_areas_: Any, first_group: int, last_group: int,
+    b_items_: Any, b_hulls_: Any, b_offsets_: Any, b_areas_: Any, rows: int,
+    tiles_: Any, tile_hulls_: Any, marks_: Any, pairs_: Any, meetings_: Any, totals_: Any, out_: Any,
+) -> None:  # fmt: skip
+    """Write the distances, in 65535ths, from some groups of a to all of b."""
+    a_items, a_offsets, a_areas = pointer(a_items_), pointer(a_offsets_), pointer(a_areas_)
+    b_items, b_hulls, b_offsets = pointer(b_items_), pointer(b_hulls_), pointer(b_offsets_)
+    b_areas, tiles, tile_hulls, marks = (
+        pointer(b_areas_),
+        aligned(tiles_),
+        pointer(tile_hulls_),
+        pointer(marks_),
+    )
+    pairs, meetings, totals, out = pointer(pairs_), pointer(meetings_), aligned(totals_), pointer(out_)
+    room, stride, columns = len(marks_), out_.shape[1], len(b_areas_)
+    k = 0
+    while k < LANES * LANES:
+        totals[k] = 0
+        k += 1
+    group = first_group
+    while group < last_group:
+        # An item's mark is twice its row, plus 1 if the 16-bit sums must be flushed before it.
+        load, n_items, row = _no_load(rows), 0, 0
+        while row < rows:
+            item = a_offsets[group * rows + row]
+            while item < a_offsets[group * rows + row + 1]:
+                _cut_tiles(a_items, item, tiles, n_items, room, tile_hulls)
+                load, full = _add_load(load, a_items, item)
+                marks[n_items] = 2 * row + full
+                n_items, item = n_items + 1, item + 1
+            row += 1
+        marks[n_items] = 1
+
+        column = 0
+        while column < columns:
+            k = 0
+            while k < n_items:
+                n_pairs = 0
+                while True:
+                    line = column // LANES * rows + (marks[k] >> 1)
+                    item, last = b_offsets[line], b_offsets[line + 1]
+                    while item < last:
+                        meeting = _meeting_tiles(tile_hulls, k, b_hulls, item)
+                        pairs[2 * n_pairs], pairs[2 * n_pairs + 1] = k * 2 * TILE, item * ITEM
+                        meetings[n_pairs] = meeting
+                        n_pairs, item = n_pairs + (meeting != 0), item + 1
+                    k += 1
+                    if marks[k] & 1:
+                        break
+                _clear(meetings, n_pairs)
+                tile = 0
+                while tile < TILES:
+                    sums, own, first = no_sums(tile), moved(tiles, tile * room * 2 * TILE), 0
+                    while first < n_pairs:
+                        bits = _pairs_of_tile(meetings, first, 1 << tile)
+                        while bits:
+                            pair = first + trailing_zeros(bits)
+                            sums = add_overlaps(sums, own, pairs[2 * pair], b_items, pairs[2 * pair + 1])
+                            bits &= bits - 1
+                        first += WORD
+                    flush(sums, totals, tile)
+                    tile += 1
+            lane = 0
+            while lane < LANES:
+                index = ((group - first_group) * LANES + lane) * stride + column
+                _put_distances(out, index, totals, lane, a_areas[group * LANES + lane], b_areas, column)
+                lane += 1
+            column += LANES
+        group += 1
+
+
+def fill(out: Costs, a: Spans, block: slice, b: Spans) -> None:
+    """Write the distances from whole groups of `a` to all of `b`. `out` must be padded both ways."""
+    room = a.most_items + 1
+    most_pairs = room * a.grid.slots + WORD
+    _distances(
+        a.items, a.offsets, a.areas, block.start // LANES, -(-block.stop // LANES),
+        b.items, b.hulls, b.offsets, b.areas, a.grid.rows,
+        scratch(room * ITEM, np.int32),
+        np.empty(room * 2 * TILES, np.uint16),
+        np.empty(room, np.int32),
+        np.empty(2 * most_pairs, np.int64),
+        np.empty(most_pairs, np.uint8),
+        scratch(LANES * LANES, np.int32),
+        out,
+    )  # fmt: skip
