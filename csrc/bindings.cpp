@@ -10,6 +10,7 @@
 
 #include "cost_scaling.hpp"
 #include "likeness.hpp"
+#include "pilots.hpp"
 #include "projection.hpp"
 #include "roughness.hpp"
 #include "rows.hpp"
@@ -83,6 +84,28 @@ struct Packed {
     }
 };
 
+// Reads a list of them.
+struct Pilots {
+    std::vector<Packed> sets;
+    std::vector<Polygon> shapes;
+
+    explicit Pilots(const py::list& given) {
+        for (const py::handle set : given) {
+            const Packed& polygons = sets.emplace_back(set);
+            for (py::ssize_t k = 0; k < polygons.size; ++k) shapes.push_back(polygons[k]);
+        }
+        require(!shapes.empty(), "there are no pilots");
+    }
+};
+
+// Reads a jaccard.grid.View.
+View view_of(py::handle view) {
+    const Array<double> origin(view.attr("origin")), matrix(view.attr("matrix"));
+    require(origin.size() == 2 && matrix.size() == 4, "a view is an origin and a square matrix");
+    const double* m = matrix.data();
+    return {{origin.data()[0], origin.data()[1]}, {m[0], m[1], m[2], m[3]}};
+}
+
 py::tuple project_points(const Array<double>& path, const Array<double>& queries) {
     const Point *from = points_of(path), *to = points_of(queries);
     require(path.shape(0) >= 2, "a path needs two points");
@@ -118,14 +141,14 @@ Array<double> bounding_boxes(py::handle set) {
     return boxes;
 }
 
-Array<double> measure_roughness(py::handle set, const Array<double>& frame, double steepest) {
+Array<double> measure_roughness(py::handle set, py::handle frame, double steepest) {
     const Packed polygons(set);
-    require(frame.size() == 6, "a frame has six numbers");
+    const View view = view_of(frame);
     Array<double> table({polygons.size, py::ssize_t{sizeof(Roughness) / sizeof(double)}});
     Roughness* out = reinterpret_cast<Roughness*>(table.mutable_data());
     without_gil([&] {
         for (py::ssize_t k = 0; k < polygons.size; ++k)
-            out[k] = roughness(polygons[k], frame.data(), steepest);
+            out[k] = roughness(polygons[k], view, steepest);
     });
     return table;
 }
@@ -135,21 +158,32 @@ Array<std::int64_t> likeness_order(py::handle set) {
     return to_array<std::int64_t>(without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
 }
 
-py::tuple try_strips(const Array<double>& shapes, const Array<double>& origin, const Array<double>& matrices) {
-    require(shapes.ndim() == 3 && shapes.shape(1) >= 1 && shapes.shape(2) == 2, "shapes must be (n, v, 2)");
-    require(origin.size() == 2 && matrices.ndim() == 3 && matrices.size() == 4 * matrices.shape(0),
-            "a view is an origin and a 2 × 2 matrix");
-    const py::ssize_t n = shapes.shape(0), v = shapes.shape(1), views = matrices.shape(0);
-    Array<double> table({views, n, py::ssize_t{2}}), work(views);
-    const Point* points = reinterpret_cast<const Point*>(shapes.data());
-    auto* out = reinterpret_cast<StripTrial::Shape*>(table.mutable_data());
-    for (py::ssize_t view = 0; view < views; ++view) {
-        StripTrial trial;
-        for (py::ssize_t k = 0; k < n; ++k)
-            *out++ = trial.add({points + k * v, std::size_t(v)}, {origin.at(0), origin.at(1)}, matrices.data(view));
-        work.mutable_at(view) = trial.work();
-    }
-    return py::make_tuple(table, work);
+py::object rounding(const py::list& pilots) {
+    const auto view = rounding_view(Pilots(pilots).shapes);
+    if (!view) return py::none();
+    return py::make_tuple(Array<double>(2, &view->origin.x), Array<double>({2, 2}, view->matrix.data()));
+}
+
+py::tuple try_strips(const py::list& given, py::handle view, const Array<double>& turns) {
+    const Pilots pilots(given);
+    const View base = view_of(view);
+    const py::ssize_t n = turns.size() / 4;
+    Array<std::uint8_t> heights({n, py::ssize_t{StripTrial::rows}});
+    std::vector<double> noise(n), work(n);
+    std::uint8_t* chosen = heights.mutable_data();
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < n; ++k, chosen += StripTrial::rows) {
+            const StripTrial trial(pilots.shapes, base.turned(turns.data() + 4 * k));
+            trial.choose_heights(chosen);
+            noise[k] = trial.noise(chosen), work[k] = trial.work(chosen);
+        }
+    });
+    return py::make_tuple(heights, to_array<double>(noise), to_array<double>(work));
+}
+
+double strip_noise(const py::list& pilots, py::handle view, const Array<std::uint8_t>& heights) {
+    require(heights.size() == StripTrial::rows, "heights must come from try_strips");
+    return StripTrial(Pilots(pilots).shapes, view_of(view)).noise(heights.data());
 }
 
 Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
@@ -269,7 +303,11 @@ PYBIND11_MODULE(_native, module) {
     module.def("bounding_boxes", &bounding_boxes);
     module.def("roughness", &measure_roughness);
     module.def("likeness_order", &likeness_order);
+    module.def("rounding", &rounding);
     module.def("try_strips", &try_strips);
+    module.def("strip_noise", &strip_noise);
+    module.attr("TRIAL_PITCH") = StripTrial::pitch;
+    module.attr("NOISE_ORDER") = StripTrial::order;
     module.def("exact_distances", &exact_distances);
     module.def("solve", &solve);
     module.def("match", &match);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 
+#include "pilots.hpp"
 #include "point.hpp"
 
 namespace shapebench {
@@ -19,19 +20,14 @@ struct Roughness {
     double area = 0;        // signed, counting each winding
 };
 
-// `frame` is an origin and the rows of a 2 × 2 matrix.
-inline Roughness roughness(Polygon polygon, const double* frame, double steepest) {
-    const auto view = [&](std::size_t k) {
-        const Point p = polygon.points[k] - Point{frame[0], frame[1]};
-        return Point{frame[2] * p.x + frame[3] * p.y, frame[4] * p.x + frame[5] * p.y};
-    };
+inline Roughness roughness(Polygon polygon, const View& view, double steepest) {
     Roughness r;
-    const Point last = view(polygon.size - 1);
+    const Point last = view(polygon.points[polygon.size - 1]);
     Point from = last;
     double direction = 1, slope = 0;
     bool started = false;
     for (std::size_t k = 0; k < polygon.size; ++k) {
-        const Point to = view(k), d = to - from;
+        const Point to = view(polygon.points[k]), d = to - from;
         r.box.add(to);
         r.area += (from.x + to.x - 2 * last.x) * d.y / 2;
         from = to;

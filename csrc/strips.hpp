@@ -1,67 +1,164 @@
-// How a few pilot shapes would fare on a raster of strips, for choosing its direction and pitch.
+// How pilot shapes would fare on a raster of strips, for choosing its direction and its strips' heights.
+//
+// A boundary falls into *pieces*, one for each visit to a strip. Overlaps go wrong on the wide pieces, where
+// the boundary is nearly level. So strips are thin at the heights where that happens, and tall elsewhere.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
+#include "pilots.hpp"
 #include "point.hpp"
 
 namespace shapebench {
 
-// A boundary falls into pieces, one for each visit to a strip. Overlaps go wrong on the wide ones.
 class StripTrial {
 public:
-    struct Shape {
-        double width_cubes;  // Σ (∫ |dx| along a piece)³
-        double area;         // signed, counting each winding
-    };
+    // The trial's own strips are all `pitch` high, and lie evenly about y = 0.
+    static constexpr int rows = 512;
+    static constexpr double pitch = 1.0 / 48;
+    static constexpr double order = 1.6;  // the error goes as the pitch to this power
 
-    // `matrix` takes a vertex, less `origin`, to where the strips are of height 1.
-    Shape add(Polygon polygon, Point origin, const double* matrix) {
-        const auto view = [&](std::size_t k) {
-            const Point p = polygon.points[k] - origin;
-            const double y = matrix[2] * p.x + matrix[3] * p.y + rows / 2;
-            return Point{matrix[0] * p.x + matrix[1] * p.y, y > 0 ? std::min(y, rows - 1.0) : 0};
-        };
-        std::array<int, rows> change{};
-        Shape shape{0, 0};
-        Point from = view(polygon.size - 1);
-        double width = 0;
-        for (std::size_t k = 0; k < polygon.size; ++k) {
-            const Point to = view(k), d = to - from;
-            const int level = int(from.y), next = int(to.y);
-            shape.area += (from.x + to.x) * d.y / 2;
-            if (next == level) {
-                width += std::abs(d.x);
-            } else {
-                const double slope = std::abs(d.x / d.y), whole = std::abs(next - level) - 1;
-                const double head = std::abs(level + (next > level) - from.y) * slope;
-                shape.width_cubes += cube(width + head) + whole * cube(slope);
-                width = std::abs(d.x) - head - whole * slope;
-                ++change[std::min(level, next)], --change[std::max(level, next)];
-            }
-            from = to;
+    StripTrial(const std::vector<Polygon>& shapes, const View& view) {
+        std::vector<std::size_t> ends;
+        std::vector<double> totals, areas, tops, bottoms;
+        for (const Polygon shape : shapes) {
+            const Box box = place(shape, view);
+            const auto [total, area] = follow();
+            ends.push_back(pieces_.size()), totals.push_back(total), areas.push_back(area);
+            tops.push_back(box.high.y), bottoms.push_back(box.low.y);
         }
-        shape.width_cubes += cube(width);
-        for (int row = 0, crossings = 0; row < rows; ++row)
-            most_spans_[row] = std::max(most_spans_[row], (crossings += change[row]) / 2);
-        return shape;
+        const double most = 16 * median(totals);  // a stray shape must not decide
+        for (std::size_t k = 0, shape = 0; k < pieces_.size(); ++k) {
+            while (k == ends[shape]) ++shape;
+            const Piece piece = pieces_[k];
+            const double share = piece.cube * (totals[shape] > most ? most / totals[shape] : 1) / shapes.size();
+            cubes_[piece.first] += share, cubes_[piece.last + 1] -= share;
+        }
+        double sum = 0;
+        for (int row = 0; row < rows; ++row) {
+            cubes_[row] = std::max(sum += cubes_[row], 0.0);
+            work_[row] = spans_[row] > 1 ? spans_[row] * std::sqrt(spans_[row]) : spans_[row];
+        }
+        area_ = std::max(median(areas) * pitch, 0.01);
+        // Other shapes have their level parts about as far from the pilots' as those are from each other.
+        blur(1 + (deviation(tops) + deviation(bottoms)) / 3);
     }
 
-    // About how many pairs of spans the matrix kernel would take for one pair of shapes.
-    double work() const {
+    // For each of the trial's strips, how many times the thinnest strip's height the real ones should have.
+    void choose_heights(std::uint8_t* heights) const {
+        // Least work for a given error wants the height to go as (work / cubes)^0.22, rounded.
+        constexpr double steps[] = {4.8, 59, 280};
+        double peak = 0;
+        for (int row = 0; row < rows; ++row) peak = std::max(peak, need(row));
+        for (int row = 0; row < rows; ++row) {
+            heights[row] = 1;
+            for (const double step : steps) heights[row] += need(row) * step < peak;
+        }
+    }
+
+    // An entry's rms error if the thinnest strips are `pitch` high. The constants are fitted to the errors of
+    // matched pairs, and are off by about a quarter.
+    double noise(const std::uint8_t* heights) const {
+        constexpr double factor = 0.0027, power = 0.38;
+        double growth[5], sum = 0;
+        for (int height = 0; height < 5; ++height) growth[height] = std::pow(height, order / power);
+        for (int row = 0; row < rows; ++row) sum += cubes_[row] * growth[std::min<int>(heights[row], 4)];
+        return factor * std::pow(sum, power) / area_;
+    }
+
+    // About how many pairs of spans the matrix kernel then takes for one pair of shapes.
+    double work(const std::uint8_t* heights) const {
         double sum = 0;
-        for (const int spans : most_spans_) sum += spans > 1 ? spans * std::sqrt(spans) : spans;
+        for (int row = 0; row < rows; ++row) sum += work_[row] / heights[row];
         return sum;
     }
 
 private:
-    static constexpr int rows = 512;  // a shape beyond them is flattened against the first or the last
-    static double cube(double x) { return x * x * x; }
+    static constexpr std::size_t most_vertices = 256;
+    static constexpr double far = 1e6;
 
-    std::array<int, rows> most_spans_{};
+    struct Piece {
+        int first, last;  // it stands for one piece in each of these strips
+        double cube;      // of its width, ∫ |dx|
+    };
+
+    static double cube(double x) { return x * x * x; }
+    static double within(double x, double low, double high) { return x > low ? std::min(x, high) : low; }
+    static double deviation(std::vector<double> values) {
+        const double middle = median(values);
+        for (double& value : values) value = std::abs(value - middle);
+        return median(values);
+    }
+    double need(int row) const { return cubes_[row] / std::max(work_[row], 1.0); }
+
+    // A shape that lies beyond the strips is moved to their middle.
+    Box place(Polygon shape, const View& view) {
+        const std::size_t step = (shape.size - 1) / most_vertices + 1;
+        points_.resize((shape.size - 1) / step + 1);
+        for (std::size_t k = 0; k < points_.size(); ++k) {
+            const Point p = view(shape.points[k * step]);
+            points_[k] = {within(p.x, -far, far), within(p.y * (1 / pitch) + rows / 2, -far, far)};
+        }
+        const Box box = Polygon{points_.data(), points_.size()}.box();
+        if (box.low.y < 0 || box.high.y > rows - 1)
+            for (Point& p : points_) p.y = within(p.y - (box.low.y + box.high.y - rows) / 2, 0, rows - 1);
+        return box;
+    }
+
+    // Lists the placed shape's pieces and counts its spans. Returns the sum of the cubes, and its area.
+    std::array<double, 2> follow() {
+        std::array<int, rows> change{};
+        Point from = points_.back();
+        double width = 0, total = 0, area = 0;
+        int low = rows, high = 0;
+        const auto add = [&](int first, int last, double piece) {
+            pieces_.push_back({first, last, cube(piece)});
+            total += cube(piece) * (last - first + 1);
+        };
+        for (const Point to : points_) {
+            const Point d = to - from;
+            const int level = int(from.y), next = int(to.y);
+            area += (from.x + to.x) * d.y / 2;
+            width += std::abs(d.x);
+            if (next != level) {
+                const int below = std::min(level, next), above = std::max(level, next);
+                const double slope = std::abs(d.x / d.y), past = std::abs(level + (next > level) - to.y) * slope;
+                add(level, level, width - past);
+                if (above - below > 1) add(below + 1, above - 1, slope);
+                width = past - (above - below - 1) * slope;
+                ++change[below], --change[above], low = std::min(low, below), high = std::max(high, above);
+            }
+            from = to;
+        }
+        add(int(from.y), int(from.y), width);
+        for (int row = low, crossings = 0; row < high; ++row)
+            spans_[row] = std::max(spans_[row], (crossings += change[row]) / 2);
+        return {total, std::abs(area)};
+    }
+
+    // Both profiles, with a kernel that falls off exponentially.
+    void blur(double reach) {
+        const double keep = std::exp(-1 / reach);
+        for (int pass = 0; pass < 2; ++pass) {
+            double cubes = 1e-30, work = 1e-30;  // the floor keeps subnormal numbers away
+            for (int k = 0; k < rows; ++k) {
+                const int row = pass ? rows - 1 - k : k;
+                cubes_[row] = cubes = keep * cubes + ((1 - keep) * cubes_[row] + 1e-30);
+                work_[row] = work = keep * work + ((1 - keep) * work_[row] + 1e-30);
+            }
+        }
+    }
+
+    std::vector<Point> points_;
+    std::vector<Piece> pieces_;
+    std::array<int, rows> spans_{};  // the most that any pilot has
+    std::array<double, rows + 1> cubes_{}, work_{};
+    double area_;
 };
 
 }  // namespace shapebench

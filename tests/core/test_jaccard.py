@@ -54,7 +54,7 @@ def test_the_bound_holds_on_grids_that_resonate_with_the_shapes(name, steepest):
     proved = 0
     for rows in (16, 64, 256, 1024):
         pitch = (high - low)[1] / rows
-        grid = Grid.over(view, low, high, pitch, pitch / 8, r.chains.max(), strips=False)
+        grid = Grid.over(view, low, high, pitch, pitch / 8, r.chains.max())
         (spans,) = raster.rasterise([polygons], grid, 1)
         errors = np.abs(raster.block_distances(spans, slice(0, 30), spans) / UNIT - exact)
         terms = matrix._Errors(grid, r, spans.areas, spans.travel >= 0)

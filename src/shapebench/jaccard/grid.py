@@ -6,22 +6,24 @@ and of radius about 1, and turned to whichever direction makes the least work.
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._types import Floats
 from .polygons import Packed
 
-MAX_ROWS = 16384  # a crossing's scanline, direction and x share 31 bits
+MAX_LEVELS = 16384  # an end's row, direction and x share 31 bits
+TALLEST = 4  # levels in one strip
 MAX_WIDTH = 65534
 
-_THINNEST = 1e-6  # for shapes thinner than this, rounding in the frame itself would matter
 _REACH = 8  # a shape further than this many typical sizes from the rest is left off their grid
 _MAX_SLOTS = 48
-_MAX_STAGE = 2**17  # rows × slots
+_MAX_STAGE = 2**17  # levels × slots
 
 
 def turns(count: int) -> Floats:
@@ -38,26 +40,16 @@ class View:
     matrix: Floats
 
     @classmethod
-    def rounding(cls, shapes: Floats) -> Self | None:
-        """The view in which (n, v, 2) `shapes` are round on average, or None if they are all but lines."""
-        with np.errstate(all="ignore"):
-            centres = np.einsum("nvk->nk", shapes) / shapes.shape[1]
-            offsets = shapes - centres[:, None]
-            sizes = np.abs(offsets).reshape(len(shapes), -1).max(axis=1)
-            typical = np.argsort(sizes)[len(sizes) // 2]
-            x, y = (offsets / np.where(sizes > 0, sizes, 1)[:, None, None]).reshape(-1, 2).T
-            xx, xy, yy = (np.einsum("i,i", *pair) / len(x) for pair in ((x, x), (x, y), (y, y)))
-            rest = yy - xy * xy / xx  # a Cholesky factor, written out
-            if not (1e-290 < sizes[typical] < 1e290 and xx * rest > (_THINNEST * (xx + yy)) ** 2):
-                return None
-        matrix = np.array([[1, 0], [-xy / xx, 1]]) / np.sqrt([[2 * xx], [2 * rest]])
-        return cls(centres[typical], matrix / sizes[typical])
+    def rounding(cls, pilots: list[Packed]) -> Self | None:
+        """The view in which the shapes are round on average, or None if they are all but lines."""
+        found = _native.rounding(pilots)
+        return None if found is None else cls(*found)
 
     def turned(self, turn: Floats) -> Self:
         return type(self)(self.origin, turn @ self.matrix)
 
     def measure(self, polygons: Packed, steepest: float = 0.0) -> "Roughness":
-        return Roughness(_native.roughness(polygons, np.concatenate([self.origin, *self.matrix]), steepest))
+        return Roughness(_native.roughness(polygons, self, steepest))
 
 
 class Roughness:
@@ -72,7 +64,7 @@ class Roughness:
     def joined(cls, parts: "list[Roughness]") -> Self:
         return cls(np.concatenate([part.table for part in parts]))
 
-    def core(self) -> np.typing.NDArray[np.bool_]:
+    def core(self) -> NDArray[np.bool_]:
         """The shapes that are neither far from the others nor huge beside them."""
         with np.errstate(all="ignore"):
             centres, middle = self.low / 2 + self.high / 2, len(self.table) // 2
@@ -83,35 +75,49 @@ class Roughness:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`rows` rows `pitch` apart, each of `width` steps of `step`, from `corner` of `view`.
+    """`levels` levels `pitch` apart, each of `width` steps of `step`, from `corner` of `view`.
 
-    `slots` is the most spans that a shape may have in one row. Rows are strips, or else lines.
+    Its *rows* are the lines between the levels, or else `strips` of a few levels. `row_of` gives each
+    level's row. `slots` is the most spans that a shape may have in one row.
     """
 
     view: View
     corner: Floats
     pitch: float
     step: float
-    rows: int
+    levels: int
     width: int
     slots: int
     strips: bool
+    row_of: NDArray[np.int32]
 
     @classmethod
     def over(
-        cls, view: View, low: Floats, high: Floats, pitch: float, step: float, chains: float, *, strips: bool
-    ) -> Self:
-        """A grid that holds the box from `low` to `high`: as fine as asked, or as fine as can be."""
-        span_x, span_y = high - low
-        pitch, step = max(pitch, span_y / (MAX_ROWS - 3)), max(step, span_x / (MAX_WIDTH - 5))
-        rows, width = math.ceil(span_y / pitch) + 2, math.ceil(span_x / step) + 4
-        slots = min(int(chains) // 2 + 1, _MAX_SLOTS, _MAX_STAGE // rows)
-        return cls(view, low - [2 * step, 0.618 * pitch], pitch, step, rows, width, slots, strips)
+        cls, view: View, low: Floats, high: Floats, pitch: float, step: float, chains: float,
+        heights: Callable[[Floats], NDArray[np.uint8]] | None = None,
+    ) -> Self:  # fmt: skip
+        """A grid that holds the box from `low` to `high`: as fine as asked, or as fine as can be.
+
+        Its rows are strips if `heights` is given, which says how many levels one should have at each y.
+        """
+        span_x, span_y = (high - low).tolist()
+        widest = MAX_WIDTH // (TALLEST if heights else 1)  # a strip's ends are in cells, so they grow with it
+        pitch, step = max(pitch, span_y / (MAX_LEVELS - 3)), max(step, span_x / (widest - 5))
+        levels, width = math.ceil(span_y / pitch) + 2, math.ceil(span_x / step) + 4
+        slots = min(int(chains) // 2 + 1, _MAX_SLOTS, _MAX_STAGE // levels)
+        corner, row_of = low - [2 * step, 0.618 * pitch], np.arange(levels, dtype=np.int32)
+        if heights:
+            twelfths = 12 // heights(corner[1] + pitch * row_of)
+            row_of = (twelfths.cumsum(dtype=np.int32) - twelfths) // 12
+        return cls(view, corner, pitch, step, levels, width, slots, bool(heights), row_of)
+
+    @functools.cached_property
+    def rows(self) -> int:
+        return int(self.row_of[-1]) + 1
 
     @functools.cached_property
     def frame(self) -> Floats:
         """The kernel's form: an origin, then for x and for y two factors and an offset."""
-        scale = np.array([[self.step], [self.pitch]])
-        return np.concatenate(
-            [self.view.origin, *(np.column_stack([self.view.matrix, -self.corner]) / scale)]
-        )
+        (xx, xy), (yx, yy) = self.view.matrix.tolist()
+        (x, y), q, h = self.corner.tolist(), self.step, self.pitch
+        return np.array([*self.view.origin.tolist(), xx / q, xy / q, -x / q, yx / h, yy / h, -y / h])

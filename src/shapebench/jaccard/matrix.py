@@ -17,7 +17,7 @@ import numpy as np
 from .._threads import parallel_map
 from .._types import UNIT, Floats
 from . import exact
-from .grid import MAX_ROWS, MAX_WIDTH, Grid, Roughness, View, turns
+from .grid import MAX_LEVELS, MAX_WIDTH, Grid, Roughness, View, turns
 from .polygons import Packed, spread
 
 _MAX_SIDE = 4096  # larger problems go block by block, which bounds the memory that spans take
@@ -90,7 +90,7 @@ class _Errors:
         self, grid: Grid, r: Roughness, cells: np.typing.NDArray[np.int32], fits: np.typing.ArrayLike
     ) -> None:
         h, q = grid.pitch, grid.step
-        # The kernel's single precision moves an end by under 0.05 q, and a vertex by h × rows / 2²⁴.
+        # The kernel's own rounding moves an end by under 0.05 q, and a vertex by under h × rows / 2²⁴.
         own = h * (r.flat / 2 + r.dx * grid.rows / 2**23) + 0.55 * q * (r.dy + h * r.chains)
         self.own = np.where(fits, own, np.inf)
         self.bending, self.chains = r.bending * h * h / 16, r.chains
@@ -128,7 +128,7 @@ def _spans_squared(r: Roughness) -> float:
 def _choose_view(a: Packed, b: Packed, allowed: float) -> tuple[View, float] | None:
     """The direction and the slope limit under which a few of the shapes need the least work."""
     pilots = [spread(a, 6), spread(b, 6)]
-    base = View.rounding(np.concatenate([pilot.coarse(64) for pilot in pilots]))
+    base = View.rounding(pilots)
     if base is None:
         return None
 
@@ -157,7 +157,7 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
 
     steps = _STEP_SHARE * allowed / 2 * np.abs(both.area) / (0.55 * both.dy)
     pitches = _pitches(both, np.quantile(both.chains[core], 0.99), allowed)
-    possible = core & (pitches > (high - low)[1] / MAX_ROWS) & (steps > (high - low)[0] / MAX_WIDTH / 3)
+    possible = core & (pitches > (high - low)[1] / MAX_LEVELS) & (steps > (high - low)[0] / MAX_WIDTH / 3)
     if not possible.any():
         return None
     # Serving the k least demanding shapes leaves the others' rows and columns to the sweep.
@@ -172,6 +172,6 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
         return None
     chosen = order[: costs.argmin() + 1]
     grid = Grid.over(
-        view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max(), strips=False
+        view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max()
     )
     return _Plan(grid, *sides)

@@ -38,11 +38,6 @@ class Packed:
         """(n, 4): least x and y, then greatest. NaN for a polygon with a vertex that is not finite."""
         return _native.bounding_boxes(self)
 
-    def coarse(self, n_vertices: int) -> Floats:
-        """(n, n_vertices, 2): evenly chosen vertices of each polygon, repeated if it has too few."""
-        chosen = (self.stops - self.starts)[:, None] * np.arange(n_vertices) // n_vertices
-        return np.asarray(self.vertices.take(self.starts[:, None] + chosen, axis=0))
-
 
 class Polygons(Protocol):
     """A set whose polygons need not all exist at once."""

@@ -44,9 +44,9 @@ def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
     parts = parallel_map(
         lambda t: spans.rasterise(sets[t[0]].take(slice(t[1], t[1] + _CHUNK)), grid), tasks, threads
     )
-    return [
-        _join([p for p, task in zip(parts, tasks, strict=True) if task[0] == k]) for k in range(len(sets))
-    ]
+    return parallel_map(
+        lambda k: _join([p for p, task in zip(parts, tasks, strict=True) if task[0] == k]), range(len(sets)), threads
+    )
 
 
 def row_blocks(a: Spans, b: Spans, threads: int) -> list[slice]:

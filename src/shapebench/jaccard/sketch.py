@@ -13,7 +13,7 @@ import numpy as np
 
 from .._types import UNIT, Costs, Floats, Indices
 from . import exact
-from .grid import MAX_ROWS, Grid
+from .grid import MAX_LEVELS, Grid
 from .layout import Layout
 from .polygons import Polygons
 
@@ -79,8 +79,8 @@ class _Exposure:
         areas = np.maximum(self.areas[0][rows, None], self.areas[1][columns])
         return np.asarray(errors >= 2 * self.limit(refinement) * areas)
 
-    def best_refinement(self, rows: int) -> float:
-        """How much finer than `rows` rows the grid is cheapest, counting what the sweep has to do."""
+    def best_refinement(self, grid: Grid) -> float:
+        """How much finer than `grid` a grid is cheapest, counting what the sweep has to do."""
         n = len(self.odd_a)
         some = np.arange(0, n, math.ceil(n / 128))
         odd_a, odd_b = np.flatnonzero(self.odd_a), np.flatnonzero(self.odd_b)
@@ -91,11 +91,11 @@ class _Exposure:
             swept = sum(
                 len(odd) * part.mean() for odd, part in ((odd_a, by_row), (odd_b, by_column)) if len(odd)
             )
-            return float(refinement * rows * (n + 600) + swept * _ROWS_PER_EXACT_PAIR)
+            return float(refinement * grid.rows * (n + 600) + swept * _ROWS_PER_EXACT_PAIR)
 
         if not len(odd_a) + len(odd_b):
             return 1
-        return min((2.0**k for k in range(max(0, int(math.log2(MAX_ROWS / rows))) + 1)), key=cost)
+        return min((2.0**k for k in range(max(0, int(math.log2(MAX_LEVELS / grid.levels))) + 1)), key=cost)
 
 
 class Sketch:
@@ -114,7 +114,7 @@ class Sketch:
                 layout, widened = layout.widened([self.a, self.b]), True
                 continue
             self._exposure = _Exposure(self._spans, noise)
-            refinement = self._exposure.best_refinement(layout.grid.rows)
+            refinement = self._exposure.best_refinement(layout.grid)
             if refinement == 1 or not (finer := layout.finer(refinement)):
                 break
             layout = finer

@@ -1,7 +1,7 @@
 """The numba kernels: polygons to spans (`spans`), and spans to distances (`overlaps`).
 
-All polygons are cut by the same lines, y = 1, 2, 3 ... A *row* is either such a line or the strip between
-two. A *span* is an interval of a row that lies inside a polygon, with 16-bit ends. Shapes go in *groups* of
+All polygons are cut by the same lines, y = 1, 2, 3 ... Between two lies a *level*. A *row* is either a line or
+a strip of a few levels. A *span* is an interval of a row that lies inside a polygon, with 16-bit ends. Shapes go in *groups* of
 LANES; an *item* holds one span of one row for each shape of a group, as LANES left ends and then LANES right
 ends.
 """
@@ -40,7 +40,7 @@ class Spans:
 
     Row r of group g has the items from `offsets[g * rows + r]` to the next offset. `hulls` holds each item's
     least left end and greatest right end. `areas` is in grid cells, and padded. `travel` is each boundary's
-    total |dx| in cells, and negative for a polygon that did not fit the grid.
+    ∮ |dx| times its rows' heights, in cells, and negative for a polygon that did not fit the grid.
     """
 
     grid: Grid

@@ -24,7 +24,7 @@ _words = Vector(U16, LANES)
 _sums = types.UniTuple(_words, TILE)
 
 
-@operation(types.void, None, types.intp, None, types.intp, types.intp)
+@operation(types.void)
 def _cut_tiles(items: Value, item: Value, tiles: Value, k: Value, room: Value, hulls: Value) -> None:
     """Copy an item's spans to its tiles, with each end doubled into 32 bits: CPUs broadcast those for free."""
     for side in (0, 1):
@@ -43,7 +43,7 @@ def _no_load(any_value: Value) -> Value:
     return any_value.new(_words.llvm(None))
 
 
-@operation(types.Tuple([_words, types.boolean]), None, None, types.intp)
+@operation(types.Tuple([_words, types.boolean]))
 def _add_load(load: Value, items: Value, item: Value) -> list[Value]:
     """Add an item's lengths, which bound its overlaps. If that overflows, start again from them and say so."""
     left, right = (items.at(item * ITEM + side * LANES).load(U16, LANES) for side in (0, 1))
@@ -52,19 +52,19 @@ def _add_load(load: Value, items: Value, item: Value) -> list[Value]:
     return [lengths.where(full, load + lengths), full]
 
 
-@operation(types.int64, None, types.intp, None, types.intp)
+@operation(types.int64)
 def _meeting_tiles(tile_hulls: Value, k: Value, hulls: Value, item: Value) -> Value:
     lows, highs = (tile_hulls.at((k * 2 + side) * TILES).load(U16, TILES) for side in (0, 1))
     low, high = (hulls.at(item * 2 + side).load(U16) for side in (0, 1))
     return (lows.upper(low) < highs.lower(high)).bits()
 
 
-@operation(types.int64, None, types.intp, types.uint8)
+@operation(types.int64)
 def _pairs_of_tile(meetings: Value, first: Value, bit: Value) -> Value:
-    return ((meetings.at(first).load(U8, WORD) & bit) > 0).bits()
+    return ((meetings.at(first).load(U8, WORD) & bit.to(U8)) > 0).bits()
 
 
-@operation(types.void, None, types.intp)
+@operation(types.void)
 def _clear(meetings: Value, first: Value) -> None:
     meetings.at(first).store(first.new(U8(0)).splat(WORD))
 
@@ -74,7 +74,7 @@ def no_sums(any_value: Value) -> list[Value]:
     return [any_value.new(_words.llvm(None))] * TILE
 
 
-@operation(_sums, None, None, types.intp, None, types.intp)
+@operation(_sums)
 def add_overlaps(sums: list[Value], tiles: Value, place: Value, items: Value, index: Value) -> list[Value]:
     """Add the overlap of each of TILE spans with each of LANES spans: four instructions a register."""
     left, right = (items.at(index + side * LANES).load(U16, LANES) for side in (0, 1))
@@ -85,7 +85,7 @@ def add_overlaps(sums: list[Value], tiles: Value, place: Value, items: Value, in
     return [sums[k] + right.lower(end(TILE + k)).beyond(left.upper(end(k))) for k in range(TILE)]
 
 
-@operation(types.void, None, None, types.intp)
+@operation(types.void)
 def flush(sums: list[Value], totals: Value, tile: Value) -> None:
     """Add a tile's 16-bit sums to the LANES × LANES 32-bit totals."""
     for k in range(TILE):
@@ -93,7 +93,7 @@ def flush(sums: list[Value], totals: Value, tile: Value) -> None:
         place.store(place.load(I32, LANES) + sums[k].to(I32))
 
 
-@operation(types.void, None, types.intp, None, types.intp, types.int32, None, types.intp)
+@operation(types.void)
 def _put_distances(
     out: Value, index: Value, totals: Value, lane: Value, area: Value, areas: Value, first: Value
 ) -> None:
@@ -103,8 +103,6 @@ def _put_distances(
     either = (areas.at(first).load(I32, LANES) - both + area).upper(1)
     share = both.to(F32) / either.to(F32)
     out.at(index).store((share * -65535.0 + 65535.5).to(I32).to(U16))
-    for ahead in range(LANES, 2 * LANES, 32):
-        fetch(out.at(index + ahead))
 
 
 @kernel
@@ -175,6 +173,8 @@ def _distances(
             while lane < LANES:
                 index = ((group - first_group) * LANES + lane) * stride + column
                 _put_distances(out, index, totals, lane, a_areas[group * LANES + lane], b_areas, column)
+                fetch(out, index + LANES)
+                fetch(out, index + 2 * LANES - 1)
                 lane += 1
             column += LANES
         group += 1

@@ -10,24 +10,25 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from ..grid import Grid
+from ..grid import TALLEST, Grid
 from ..polygons import Packed
 from . import EMPTY, ITEM, LANES, Spans, padded, tracing
 from .compilation import kernel, part
-from .vectors import I32, U16, Value, Vector, aligned, moved, operation, pointer, scratch
+from .vectors import I32, U8, U16, Value, Vector, aligned, moved, operation, pointer, scratch
 
 STAGE_STRIDE = LANES + 32  # not a power of two, so that the rows spread over the cache's sets
+KEYS = 32  # whose depths are handled at once
 
 _words = Vector(U16, LANES)
 _pair = types.UniTuple(_words, 2)
 
 
-@operation(_words, types.uint16)
-def _everywhere(value: Value) -> Value:
-    return value.splat(LANES)
+@operation(_words)
+def _nothing(any_value: Value) -> Value:
+    return any_value.new(_words.llvm(None))
 
 
-@operation(_pair, None, types.intp)
+@operation(_pair)
 def _take_ends(stage: Value, place: Value) -> list[Value]:
     """One slot's falling and rising ends, which leave it empty."""
     places = stage.at(place), stage.at(place + STAGE_STRIDE)
@@ -37,7 +38,7 @@ def _take_ends(stage: Value, place: Value) -> list[Value]:
     return ends
 
 
-@operation(_pair, None, None, types.intp)
+@operation(_pair)
 def _keep_lesser(ends: list[Value], stage: Value, place: Value) -> list[Value]:
     """One step of a selection sort: the greater ends stay on the stage."""
     places = stage.at(place), stage.at(place + STAGE_STRIDE)
@@ -47,134 +48,133 @@ def _keep_lesser(ends: list[Value], stage: Value, place: Value) -> list[Value]:
     return [own.lower(other) for own, other in zip(ends, others, strict=True)]
 
 
-@operation(types.Tuple([_words, types.uint16, types.uint16]), None, None, None, types.intp, None, types.intp)
+@operation(types.Tuple([_words, types.uint16, types.uint16]))
 def _put_spans(
-    ends: list[Value], covered: Value, items: Value, index: Value, areas: Value, first: Value
+    ends: list[Value], covered: Value, item: Value, areas: Value
 ) -> list[Value]:
-    """Store what the ends enclose beyond `covered`, and add it to `areas`. Returns how far that covers, and its hull."""
+    """Store what the ends enclose beyond `covered`, and add it to `areas`. Returns its reach and hull."""
     left, reach = ends[0].lower(ends[1]).upper(covered), ends[0].upper(ends[1])
     real = left < reach
     left, right = left.where(real, EMPTY), reach.where(real, 0)
-    items.at(index).store(left)
-    items.at(index + LANES).store(right)
-    areas.at(first).store(areas.at(first).load(I32, LANES) + right.beyond(left).to(I32))
+    item.store(left)
+    item.at(LANES).store(right)
+    areas.store(areas.load(I32, LANES) + right.beyond(left).to(I32))
     return [reach, left.least(), right.greatest()]
 
 
+@operation(types.void)
+def _keep_deepest(depths: Value, deepest: Value, key: Value) -> None:
+    """Raise the group's depths to one shape's, and clear those."""
+    own = depths.at(key).load(U8, KEYS)
+    deepest.at(key).store(deepest.at(key).load(U8, KEYS).upper(own))
+    depths.at(key).store(own.like(0))
+
+
 @part
-def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane: int, lane: int) -> int:
-    """Put ends from the k-th on in their keys' next slots. Returns the first that finds `depth` slots full."""
+def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane: int) -> int:
+    """Put ends, from the k-th on, in their keys' next slots. Stops at one that finds `depth` slots full."""
     while k < n:
         key = ends[k] >> 16
         slot = depths[key]
         if slot == depth:
             break
         depths[key] = slot + 1
-        stage[slot * plane + key * STAGE_STRIDE + lane] = ends[k]
+        stage[slot * plane + key * STAGE_STRIDE] = ends[k]
         k += 1
     return k
 
 
 @kernel
 def _rasterise(
-    vertices_: Any, starts_: Any, stops_: Any, frame_: Any, rows: int, width: int, slots: int, strips: bool,
-    room: int, reals_: Any, wholes_: Any, values_: Any, ends_: Any, depths_: Any, stage_: Any,
+    vertices_: Any, starts_: Any, stops_: Any, frame_: Any, row_of_: Any, width: int, slots: int, strips: bool,
+    room: int, lines_: Any, reals_: Any, wholes_: Any, values_: Any, ends_: Any, depths_: Any, stage_: Any,
     items_: Any, hulls_: Any, offsets_: Any, areas_: Any, travel_: Any,
 ) -> int:  # fmt: skip
-    """Fill items, hulls, offsets, areas and travel for the polygons; returns the number of items.
-
-    `frame` takes a vertex to the grid. A polygon that leaves the grid, is not finite, or has more than `slots`
-    ends each way in a row is left empty, with a travel of -1. Otherwise travel is its boundary's total |dx|.
-    """
+    """Fill the fields of `Spans`, and return the number of items. `depths` and `areas` must hold zeros."""
     vertices, starts, stops, frame = pointer(vertices_), pointer(starts_), pointer(stops_), pointer(frame_)
-    reals, wholes, values, ends = aligned(reals_), pointer(wholes_), pointer(values_), pointer(ends_)
-    depths, stage, items, hulls = pointer(depths_), aligned(stage_), pointer(items_), pointer(hulls_)
-    offsets, areas, travel = pointer(offsets_), pointer(areas_), pointer(travel_)
-    n, plane = len(starts_), 2 * rows * STAGE_STRIDE
-    n_items, depth, shape = 0, 0, 0
+    row_of, lines, reals, wholes = pointer(row_of_), pointer(lines_), aligned(reals_), pointer(wholes_)
+    values, ends, depths, stage = pointer(values_), pointer(ends_), pointer(depths_), aligned(stage_)
+    items, hulls, offsets = pointer(items_), pointer(hulls_), pointer(offsets_)
+    areas, travel = pointer(areas_), pointer(travel_)
+    n, levels = len(starts_), len(row_of_)
+    rows = row_of[levels - 1] + 1
+    plane, deepest = 2 * rows * STAGE_STRIDE, moved(depths, 2 * rows + KEYS)
+    tracing.list_lines(row_of, levels, rows, lines)
+
+    n_items, depth, shape, line = 0, 0, 0, 0
     while shape < n:
-        size, lane, chains, n_ends, sideways = stops[shape] - starts[shape], shape % LANES, -1, 0, 0.0
-        if tracing.place(vertices, starts[shape], size, frame, rows, width, reals, room):
+        size, lane, chains, n_ends = stops[shape] - starts[shape], moved(stage, shape % LANES), 0, 0
+        if tracing.place(moved(vertices, 2 * starts[shape]), size, frame, levels, width, reals, room):
             ahead = moved(vertices, 2 * starts[shape + (shape + 1 < n)])
-            chains, area, sideways = tracing.cross(
-                reals, wholes, room, size, strips, ahead, values, 2 * slots * rows
+            chains, area, travel[shape] = tracing.cross(
+                reals, wholes, room, size, strips, row_of, lines, values, 2 * slots * levels, ahead
             )
-            if chains > 0:
-                n_ends = tracing.list_ends(reals, wholes, room, chains, area, strips, width, values, ends)
+            n_ends = tracing.list_ends(reals, wholes, room, chains, area, strips, row_of, lines, rows, values, ends)
 
         k = 0
         while True:
-            k = _deal(ends, k, n_ends, depths, depth, stage, plane, lane)
+            k = _deal(ends, k, n_ends, depths, depth, lane, plane)
             if k == n_ends or depth == slots:
                 break
             place, depth = depth * plane, depth + 1  # a slot is emptied when it is first needed
             while place < depth * plane:
                 _take_ends(stage, place)
                 place += 2 * STAGE_STRIDE
-        travel[shape] = sideways if chains > 0 and k == n_ends else -1
-        while 0 < k < n_ends:
-            k -= 1
-            key = ends[k] >> 16
-            depths[key] -= 1
-            stage[depths[key] * plane + key * STAGE_STRIDE + lane] = EMPTY
-        k = 0
-        while k < 2 * rows:  # the second half of depths holds the group's greatest
-            depths[2 * rows + k] = depths[k] if depths[k] > depths[2 * rows + k] else depths[2 * rows + k]
-            depths[k] = 0
-            k += 1
+        if chains == 0 or k < n_ends:
+            travel[shape] = -1
+            while k > 0:
+                k -= 1
+                key = ends[k] >> 16
+                depths[key] -= 1
+                lane[depths[key] * plane + key * STAGE_STRIDE] = EMPTY
+        key = 0
+        while key < 2 * rows:
+            _keep_deepest(depths, deepest, key)
+            key += KEYS
 
         shape += 1
-        if lane == LANES - 1 or shape == n:
-            group, row = (shape - 1) // LANES, 0
-            while row < rows:
-                offsets[group * rows + row] = n_items
-                place = 2 * row * STAGE_STRIDE
-                end = place + depths[2 * rows + 2 * row] * plane
-                depths[2 * rows + 2 * row] = 0
-                covered = _everywhere(0)
+        if shape % LANES == 0 or shape == n:
+            own_areas, key = moved(areas, (shape - 1) // LANES * LANES), 0
+            while key < 2 * rows:
+                offsets[line], covered = n_items, _nothing(key)
+                place = key * STAGE_STRIDE
+                end, deepest[key] = place + deepest[key] * plane, 0
                 while place < end:
                     least = _take_ends(stage, place)
                     other = place = place + plane
                     while other < end:
                         least = _keep_lesser(least, stage, other)
                         other += plane
-                    covered, low, high = _put_spans(
-                        least, covered, items, n_items * ITEM, areas, group * LANES
-                    )
+                    covered, low, high = _put_spans(least, covered, moved(items, n_items * ITEM), own_areas)
                     hulls[2 * n_items], hulls[2 * n_items + 1] = low, high
                     n_items += low < high
-                row += 1
-    k = (n + LANES - 1) // LANES * rows
-    while k < len(offsets_):
-        offsets[k] = n_items
-        k += 1
+                key, line = key + 2, line + 1
+    while line < len(offsets_):
+        offsets[line] = n_items
+        line += 1
     return n_items
 
 
 def rasterise(polygons: Packed, grid: Grid) -> Spans:
-    rows, slots, n = grid.rows, grid.slots, len(polygons)
-    room = (
-        int((polygons.stops - polygons.starts).max()) // tracing.EDGES + 1
-    ) * tracing.EDGES + tracing.SPARE
-    lines = padded(n) // LANES * rows
-    items, hulls = (
-        np.empty((lines * slots + 1) * ITEM, np.uint16),
-        np.empty(2 * (lines * slots + 1), np.uint16),
-    )
-    offsets, areas, travel = (
-        np.empty(lines + 1, np.int64),
-        np.zeros(padded(n), np.int32),
-        np.empty(n, np.float32),
-    )
+    """A polygon that leaves the grid, is not finite, or needs more slots than it has, is left empty."""
+    n, rows, slots, spare = len(polygons), grid.rows, grid.slots, tracing.SPARE
+    room = int((polygons.stops - polygons.starts).max()) // spare * spare + 2 * spare
+    lines, crossings = padded(n) // LANES * rows, 2 * slots * grid.levels
+    items = np.empty((lines * slots + 1) * ITEM, np.uint16)
+    hulls = np.empty((lines * slots + 1) * 2, np.uint16)
+    offsets, areas = np.empty(lines + 1, np.int64), np.zeros(padded(n), np.int32)
+    travel = np.empty(n, np.float32)
     vertices = polygons.vertices.view()
     vertices.flags.writeable = False  # numba would compile anew for each kind of array
     n_items = _rasterise(
-        vertices, polygons.starts, polygons.stops, grid.frame, rows, grid.width, slots, grid.strips, room,
+        vertices, polygons.starts, polygons.stops, grid.frame, grid.row_of, grid.width, slots, grid.strips,
+        room,
+        np.empty(2 * (rows + spare), np.int32),
         scratch(tracing.REAL_TABLES * room, np.float64),
         np.empty(tracing.WHOLE_TABLES * room, np.int32),
-        np.empty(2 * slots * rows + rows + 2 * tracing.SPARE),
-        np.empty(4 * slots * rows + tracing.SPARE, np.int32),
-        np.zeros(4 * rows, np.uint8),
+        np.empty(crossings + grid.levels + TALLEST * spare),
+        np.empty(2 * crossings + spare, np.int32),
+        np.zeros(2 * (2 * rows + KEYS), np.uint8),
         scratch(2 * slots * rows * STAGE_STRIDE, np.uint16),
         items, hulls, offsets, areas, travel,
     )  # fmt: skip

@@ -5,7 +5,6 @@ Python functions that run while a kernel is compiled, and whose arithmetic on `V
 They work on raw pointers, so an index is neither wrapped nor checked.
 """
 
-import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -65,6 +64,13 @@ class Value:
             self.count, self.element = llvm.type.count, llvm.type.element
         self.is_real = self.element in (F32, F64)
 
+    @staticmethod
+    def joined(lanes: "list[Value]") -> "Value":
+        builder, vector = lanes[0].builder, ir.VectorType(lanes[0].element, len(lanes))(None)
+        for k, lane in enumerate(lanes):
+            vector = builder.insert_element(vector, lane.llvm, I32(k))
+        return Value(builder, vector)
+
     def new(self, llvm: Any) -> "Value":
         return Value(self.builder, llvm)
 
@@ -92,7 +98,7 @@ class Value:
         return self.new(self.builder.call(function, arguments))
 
     def _ordered(self, name: str) -> str:
-        return ("u" if self.element == U16 else "s") + name
+        return ("u" if self.element in (U8, U16) else "s") + name
 
     def lower(self, other: Any) -> "Value":
         """The lesser in each lane; `other` where either is NaN."""
@@ -119,7 +125,7 @@ class Value:
         return self.new(self.builder.select(condition.llvm, self.llvm, self.like(otherwise).llvm))
 
     def to(self, element: Any) -> "Value":
-        """Convert each lane. Reals are truncated, and must fit; integers must not be negative."""
+        """Convert each lane. Reals are truncated, and must fit; integers that widen must not be negative."""
         kind = ir.VectorType(element, self.count) if self.count else element
         if element in (F32, F64):
             return self.new(self.builder.sitofp(self.llvm, kind))
@@ -145,8 +151,7 @@ class Value:
         return self.new(self.builder.shuffle_vector(self.llvm, self.like(second).llvm, mask))
 
     def splat(self, count: int) -> "Value":
-        single = self.builder.insert_element(ir.VectorType(self.element, 1)(None), self.llvm, I32(0))
-        return self.new(single).shuffle([0] * count)
+        return Value.joined([self]).shuffle([0] * count)
 
     def running_sum(self) -> "Value":
         sums, n = self, self.count
@@ -166,14 +171,11 @@ class Value:
         self.builder.store(value.llvm, self.view(value.llvm.type.as_pointer()).llvm, align=2)
 
 
-def operation(result: Any, *casts: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a function of `Value`s callable in a kernel. Tuples, given or returned, are lists of them.
-
-    `casts` are the arguments' types; None, or none, takes an argument as it comes.
-    """
+def operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a function of `Value`s callable in a kernel. Tuples, given or returned, are lists of them."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
-        def generate(given: Any, context: Any, builder: Any, _: Any, packed: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
             def wrapped(llvm: Any, kind: Any) -> Any:
                 if isinstance(kind, types.BaseTuple):
                     return list(map(wrapped, cgutils.unpack_tuple(builder, llvm), kind))
@@ -184,16 +186,10 @@ def operation(result: Any, *casts: Any) -> Callable[[Callable[..., Any]], Any]:
                     return context.make_tuple(builder, kind, list(map(unwrapped, value, kind)))
                 return context.get_dummy_value() if value is None else value.llvm
 
-            arguments = []
-            for k, (llvm, kind) in enumerate(
-                zip(cgutils.unpack_tuple(builder, packed[0]), given, strict=True)
-            ):
-                cast = casts[k] if k < len(casts) and casts[k] is not None else kind
-                arguments.append(wrapped(context.cast(builder, llvm, kind, cast), cast))
-            return unwrapped(emit(*arguments), result)
+            return unwrapped(emit(*wrapped(packed[0], signature.args[0])), result)
 
         def signature(_: Any, *given: Any) -> Any:
-            return result(types.StarArgTuple.from_types(given)), functools.partial(generate, given)
+            return result(types.StarArgTuple.from_types(given)), generate
 
         signature.__name__ = emit.__name__
         return intrinsic(signature)
@@ -201,14 +197,29 @@ def operation(result: Any, *casts: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
+@operation(types.void)
+def fetch(base: Value, index: Value) -> None:
+    """Ask for a cache line. The address need not be valid."""
+    address = base.at(index).view(U8.as_pointer()).llvm
+    kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
+    function = cgutils.get_or_insert_function(base.builder.module, kind, "llvm.prefetch.p0")
+    base.builder.call(function, [address, I32(0), I32(2), I32(1)])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def moved(_: Any, base: Any, count: Any) -> Any:
+    """A pointer, `count` elements further on."""
+    return base(base, types.intp), lambda _, builder, __, values: builder.gep(values[0], values[1:])
+
+
+def _data(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.make_array(signature.args[0])(context, builder, values[0]).data
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def pointer(_: Any, array: Any) -> Any:
     """The data of a contiguous array."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(signature.args[0])(context, builder, values[0]).data
-
-    return types.CPointer(array.dtype)(array), generate
+    return types.CPointer(array.dtype)(array), _data
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -216,7 +227,7 @@ def aligned(_: Any, array: Any) -> Any:
     """The first cache line in an array from `scratch`, so that no vector load straddles two."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        data = _data(context, builder, signature, values)
         skip = builder.and_(builder.neg(builder.ptrtoint(data, I64)), I64(63))
         return builder.bitcast(builder.gep(builder.bitcast(data, U8.as_pointer()), [skip]), data.type)
 
@@ -226,17 +237,3 @@ def aligned(_: Any, array: Any) -> Any:
 def scratch(size: int, dtype: type[np.generic]) -> NDArray[Any]:
     """Room for `size` elements after `aligned`."""
     return np.empty(size + 64, dtype)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def moved(_: Any, base: Any, count: Any) -> Any:
-    """A pointer, `count` elements further on."""
-    return base(base, types.intp), lambda _, builder, __, values: builder.gep(values[0], values[1:])
-
-
-def fetch(address: Value) -> None:
-    """Ask for a cache line. The address need not be valid."""
-    builder, byte = address.builder, address.view(U8.as_pointer()).llvm
-    kind = ir.FunctionType(ir.VoidType(), [byte.type, I32, I32, I32])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [byte, I32(0), I32(2), I32(1)])
