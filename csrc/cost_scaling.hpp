@@ -10,7 +10,7 @@
 // A *phase* frees the rows whose slack is too large and matches them again by *double pushes*: a row takes
 // its best column, raises that price until its second best is better by epsilon, and frees the previous
 // owner. Epsilon falls by a constant factor from phase to phase: O(n^2 m log(range / final epsilon)) at
-// worst, and about 30 pushes and 3 to 8 row scans for each row on Jaccard matrices.
+// worst, and about 12 pushes and 2 to 5 row scans for each row on Jaccard matrices.
 //
 // Departures from the paper:
 // - Rows cache twelve candidates and not three, and wait in a queue and not a stack, so that their memory
@@ -18,12 +18,14 @@
 // - Rows that are still within the new epsilon keep their columns.
 // - The first epsilon comes from the candidates' spread and not the largest cost, so outliers do not matter.
 //   If that proves too fine, it grows until the first phase ends.
+// - With 16-bit costs, early phases leave their last few rows, the *stragglers*, to the next: a third of the
+//   time went on them. If a phase then drags on, epsilon grows again, and all further phases run to the end.
 // - The solver stops when the measured gap meets the goal.
 // - With n < m, reverse pushes (Bertsekas and Castañon) bring unmatched columns' prices back to zero.
 //
 // Arithmetic. With doubles, a bound on the rounding is added to the gap. If that leaves the goal out of
 // reach, or there may be no matching at all, the result is `unresolved`, never a guess. With 16-bit costs on
-// a complete graph, prices differ by under 2^17 and rise by less than that in each of under twenty phases, so
+// a complete graph, prices differ by under 2^17 and rise by less than that in each of under forty phases, so
 // 32 bits hold.
 #pragma once
 
@@ -76,14 +78,20 @@ public:
         if (epsilon_ == 0 && !start(threads, interrupt)) return Status::unresolved;
         for (;;) {
             if (!refine(interrupt)) return Status::unresolved;
-            if (!free_.empty()) return Status::needs_rows;
+            if (free_.size() > stragglers()) return Status::needs_rows;
+            for (const int row : free_) column_[row] = -1;
             if constexpr (Rows::dense) {
                 if (n_ < m_) lower_unused_prices(interrupt);
             }
             assert(invariants_hold());
             const Proof proof = measure();
-            if (proof.gap <= proof.allowed) return Status::solved;
-            if (!next_phase(proof)) return Status::unresolved;
+            if (proof.gap > proof.allowed) {
+                if (!next_phase(proof)) return Status::unresolved;
+            } else if (free_.empty()) {
+                return Status::solved;
+            } else {
+                hasty_ = false;
+            }
         }
     }
 
@@ -108,7 +116,7 @@ public:
 private:
     static constexpr bool floating = std::is_floating_point_v<Value>;
     static constexpr double scale_factor = 7;
-    static constexpr double patience = 20;  // pushes a row before the first phase's epsilon is given up
+    static constexpr double patience = floating ? 20 : 8;  // pushes a row before an epsilon is given up
     static constexpr int most_coarsenings = 20;
 
     struct Proof {
@@ -118,6 +126,11 @@ private:
 
     static Value as_epsilon(double wanted) {
         return static_cast<Value>(floating ? wanted : greater(wanted, 1.0));
+    }
+
+    // How many rows this phase may leave free.
+    std::size_t stragglers() const {
+        return hasty_ && n_ == m_ && epsilon_ > 2 * goal_.absolute / n_ ? n_ / 160 : 0;
     }
 
     bool start(int threads, Interrupt& interrupt) {
@@ -149,11 +162,11 @@ private:
         return epsilon_ > 0;
     }
 
-    // Pushes until no row is free but those that wait for their shortlists.
+    // Pushes until no row is free but stragglers and those that wait for their shortlists.
     bool refine(Interrupt& interrupt) {
         std::vector<int> waiting;
         Value* const price = price_.data();
-        while (!free_.empty()) {
+        while (!free_.empty() && free_.size() + waiting.size() > stragglers()) {
             // A row with no second choice must not bid so high that precision is lost.
             const Value epsilon = epsilon_,
                         highest_bid = floating ? 1024 * usual_epsilon_ : unreachable<Value>;
@@ -188,13 +201,14 @@ private:
             interrupt.after(32 * count);
             if ((pushes_left_ -= count) < 0 && !free_.empty() && !coarsen()) return false;
         }
-        free_ = std::move(waiting);
+        free_.insert(free_.end(), waiting.begin(), waiting.end());
         return true;
     }
 
     // A larger epsilon keeps the invariant, so nothing has to be undone.
     bool coarsen() {
         pushes_left_ = patience * n_;
+        hasty_ = false;
         if (!floating && epsilon_ > 4096) return true;
         epsilon_ = usual_epsilon_ = epsilon_ < usual_epsilon_ ? usual_epsilon_ : 8 * epsilon_;
         return ++coarsenings_ < most_coarsenings && epsilon_ < unreachable<Value>;
@@ -235,9 +249,11 @@ private:
         for (int column = 0; column < m_; ++column) {
             highest = greater(highest, std::abs(double(price_[column])));
             first_highest = greater(first_highest, std::abs(double(first_price_[column])));
-            if (owner_[column] < 0) gap += price_[column];
+            if (owner_[column] < 0 && n_ < m_) gap += price_[column];
         }
         for (int row = 0; row < n_; ++row) {
+            slack_[row] = 0;
+            if (column_[row] < 0) continue;
             const Value cost = matched_cost_[row], own = cost + price_[column_[row]];
             slack_[row] = own - lesser(own, lesser(best_candidate(row), candidates_[row].bound));
             gap += slack_[row];
@@ -260,7 +276,8 @@ private:
         const double wanted = epsilon_ / (phases < 5 ? std::pow(factor, 1 / phases) : scale_factor);
         if (!(wanted > proof.finest_epsilon) || as_epsilon(wanted) >= epsilon_) return false;
         epsilon_ = as_epsilon(wanted);
-        pushes_left_ = unreachable<double>;  // a matching exists, and the prices are close
+        // If all rows were matched, the prices are close.
+        pushes_left_ = free_.empty() ? unreachable<double> : patience * n_;
         for (int row = 0; row < n_; ++row) {
             if (slack_[row] <= epsilon_) continue;
             owner_[column_[row]] = -1;
@@ -275,6 +292,7 @@ private:
         for (const Value price : price_) highest = greater(highest, std::abs(double(price)));
         bool hold = true;
         for (int row = 0; row < n_; ++row) {
+            if (column_[row] < 0) continue;
             const Candidates<Value>& c = candidates_[row];
             const double own = double(matched_cost_[row]) + price_[column_[row]];
             hold &= owner_[column_[row]] == row;
@@ -299,7 +317,7 @@ private:
     Value epsilon_ = 0, usual_epsilon_ = 0;
     double pushes_left_ = 0;
     int coarsenings_ = 0;
-    bool first_prices_prove_ = false;
+    bool hasty_ = !floating, first_prices_prove_ = false;
 };
 
 }  // namespace shapebench

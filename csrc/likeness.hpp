@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "point.hpp"
+#include "prefetch.hpp"
 
 namespace shapebench {
 
@@ -21,9 +22,10 @@ public:
     template <class Polygons>
     LikenessOrder(const Polygons& polygons, std::size_t n) : features_(n), order_(n), sorted_(n), buckets_(n) {
         for (std::size_t k = 0; k < n; ++k) {
-            const Polygon polygon = polygons[k];
+            const Polygon polygon = polygons[k], ahead = polygons[std::min(k + 3, n - 1)];
             for (std::size_t v = 0; v < vertices; ++v) {
-                const Point p = polygon.points[(2 * v + 1) * polygon.size / (2 * vertices)];
+                prefetch(vertex(ahead, v), 1);
+                const Point p = *vertex(polygon, v);
                 features_[k][2 * v] = p.x, features_[k][2 * v + 1] = p.y;
             }
             order_[k] = k;
@@ -36,6 +38,10 @@ public:
 private:
     static constexpr std::size_t vertices = 8, leaf = 8, probes = 16, most_buckets = 64;
     using Features = std::array<double, 2 * vertices>;
+
+    static const Point* vertex(Polygon polygon, std::size_t v) {
+        return polygon.points + (2 * v + 1) * polygon.size / (2 * vertices);
+    }
 
     // The first part's size is a power of two, so that tiles and groups are whole subtrees.
     void split(std::size_t* order, std::size_t n) {

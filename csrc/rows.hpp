@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "candidates.hpp"
@@ -16,7 +17,8 @@ template <class Cost, class ValueType>
 struct DenseRows {
     using Value = ValueType;
     static constexpr bool dense = true;
-    static constexpr double first_epsilon = 0.5;  // of the spread of a row's candidates
+    // As a share of the spread of a row's candidates.
+    static constexpr double first_epsilon = std::is_integral_v<Value> ? 0.25 : 0.5;
     const Cost* costs;
     int n_rows, n_columns;
     std::ptrdiff_t stride;

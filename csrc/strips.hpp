@@ -24,6 +24,7 @@ public:
     static constexpr double order = 1.6;  // the error goes as the pitch to this power
 
     StripTrial(const std::vector<Polygon>& shapes, const View& view) {
+        pieces_.reserve(2 * most_vertices * shapes.size());
         std::vector<std::size_t> ends;
         std::vector<double> totals, areas, tops, bottoms;
         for (const Polygon shape : shapes) {
@@ -79,7 +80,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t most_vertices = 256;
+    static constexpr std::size_t most_vertices = 128;
     static constexpr double far = 1e6;
 
     struct Piece {

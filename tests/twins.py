@@ -62,3 +62,25 @@ def catmull_rom(points, closed, steps):
         for k in range(1, len(p) - 2)
     ]
     return np.concatenate(pieces if closed else [*pieces, [p[-2]]])
+
+
+def strip_areas(polygon, sides):
+    """For each strip between two heights: the polygon's area in it, and the area from x = 0 to the polygon."""
+    shape = shapely.Polygon(polygon)
+    shadow = shapely.MultiPoint([*polygon, *(polygon * [0, 1])]).convex_hull
+    strips = shapely.box(0, sides[:-1], polygon[:, 0].max(), sides[1:])
+    inside = shapely.area(shapely.intersection(strips, shape))
+    return inside, shapely.area(shapely.intersection(strips, shadow)) - inside
+
+
+def span_overlaps(a, b):
+    """From (shapes, rows, spans, 2) ends, the total length that each shape of a shares with each of b."""
+    b = b[:, :, None]
+    return np.array(
+        [
+            (np.minimum(own[..., 1], b[..., 1]) - np.maximum(own[..., 0], b[..., 0]))
+            .clip(0)
+            .sum(axis=(1, 2, 3))
+            for own in a[:, :, :, None]
+        ]
+    )

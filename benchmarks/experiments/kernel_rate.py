@@ -11,10 +11,10 @@ import shapebench as sb
 from shapebench import _native, matching
 from shapebench.assignment import blockwise
 from shapebench.jaccard import raster
-from shapebench.jaccard.layout import Layout
-from shapebench.jaccard.polygons import pack, spread
 from shapebench.jaccard.kernels import EMPTY, LANES, TILE, overlaps
 from shapebench.jaccard.kernels.vectors import pointer
+from shapebench.jaccard.layout import Layout
+from shapebench.jaccard.polygons import pack, spread
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))

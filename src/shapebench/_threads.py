@@ -73,8 +73,6 @@ def crew() -> Iterator[list[_Helper]]:
         _scope.idle = None
         for helper in idle:
             helper.jobs.put(None)
-        for helper in idle:
-            helper.thread.join()
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

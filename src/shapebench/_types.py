@@ -1,7 +1,7 @@
 """Type names shared by the package."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,3 +24,15 @@ RngLike: TypeAlias = (
 
 # Called with the share of the work that is done, from 0 to 1, possibly from a worker thread.
 Progress: TypeAlias = Callable[[float], None]
+
+
+class Block(NamedTuple):
+    """Some rows of a matrix of costs, with the least cost in each of them and in each column."""
+
+    costs: Costs
+    row_minima: Costs
+    column_minima: Costs
+
+    @classmethod
+    def of(cls, costs: Costs) -> "Block":
+        return cls(costs, costs.min(axis=1), costs.min(axis=0))

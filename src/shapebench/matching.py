@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from . import _checks, _threads
-from ._types import UNIT, CurvesLike, Floats, Indices, Progress
+from ._types import UNIT, Costs, CurvesLike, Floats, Indices, Progress
 from .assignment import blockwise
 from .errors import InputError
 from .jaccard import exact
@@ -39,7 +39,8 @@ class Matching:
         distance: the mean Jaccard distance of the matched pairs.
         columns: `a[i]` is matched to `b[columns[i]]`.
         nearest_in_a: the mean distance from a shape of b to the nearest shape of a.
-        nearest_in_b: the same from a to b. Both are read off the raster, and not audited.
+        nearest_in_b: the same from a to b. Both are read off the raster, less the matched pairs' mean
+            error; they are not audited themselves.
     """
 
     distance: float
@@ -107,11 +108,16 @@ def match(
         layout = sketch.layout.finer(max(1.5, 1.2 * excess ** (1 / 2)))
     if progress:
         progress(1.0)
+    bias = float(errors.mean())
+
+    def corrected(costs: Indices | Costs) -> float:
+        return min(max(float(costs.mean()) / UNIT - bias, 0.0), 1.0)
+
     return Matching(
-        distance=min(max(float(solution.costs.mean() / UNIT - errors.mean()), 0.0), 1.0),
+        distance=corrected(solution.costs),
         columns=solution.columns,
-        nearest_in_a=float(solution.column_minima.mean() / UNIT),
-        nearest_in_b=float(solution.row_minima.mean() / UNIT),
+        nearest_in_a=corrected(solution.column_minima),
+        nearest_in_b=corrected(solution.row_minima),
     )
 
 

@@ -8,6 +8,7 @@ import scipy.optimize
 import twins
 from shapebench import _native, linear_sum_assignment
 from shapebench._threads import checkpoint
+from shapebench._types import Block
 from shapebench.assignment import blockwise, digits
 
 inf = np.inf
@@ -246,9 +247,10 @@ class Stored:
         return [slice(i, min(i + 100, self.n)) for i in range(0, self.n, 100)]
 
     def block(self, rows, out=None):
-        return self.costs[rows]
+        return Block.of(self.costs[rows])
 
-    rows = block
+    def rows(self, indices):
+        return self.costs[indices]
 
 
 @pytest.mark.parametrize("name", ["uniform", "geometric", "on a line", "rank one", "additive", "tied"])

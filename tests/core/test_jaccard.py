@@ -56,7 +56,7 @@ def test_the_bound_holds_on_grids_that_resonate_with_the_shapes(name, steepest):
         pitch = (high - low)[1] / rows
         grid = Grid.over(view, low, high, pitch, pitch / 8, r.chains.max())
         (spans,) = raster.rasterise([polygons], grid, 1)
-        errors = np.abs(raster.block_distances(spans, slice(0, 30), spans) / UNIT - exact)
+        errors = np.abs(raster.block_distances(spans, slice(0, 30), spans).costs / UNIT - exact)
         terms = matrix._Errors(grid, r, spans.areas, spans.travel >= 0)
         for allowed in 2.0 ** -np.arange(1, 12):
             passes = terms.passes(np.arange(30), terms, allowed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._threads import checkpoint, parallel_map
-from .._types import Costs, Floats, Indices, Progress
+from .._types import Block, Costs, Floats, Indices, Progress
 
 MAX_DENSE = 8192  # 134 MB
 
@@ -28,7 +28,7 @@ class CostSource(Protocol):
 
     def blocks(self, threads: int) -> list[slice]: ...
 
-    def block(self, rows: slice, out: Costs | None = None) -> Costs: ...
+    def block(self, rows: slice, out: Costs | None = None) -> Block: ...
 
     def rows(self, indices: Indices) -> Costs: ...
 
@@ -60,12 +60,10 @@ def solve(source: CostSource, threads: int, progress: Progress | None = None) ->
 
 def _solve_dense(source: CostSource, threads: int) -> Solution:
     room = source.empty()
-
-    def fill(rows: slice) -> tuple[Costs, Costs]:
-        block = source.block(rows, room[rows.start :])
-        return block.min(axis=1), block.min(axis=0)
-
-    by_row, by_column = zip(*parallel_map(fill, source.blocks(threads), threads), strict=True)
+    blocks = parallel_map(
+        lambda rows: source.block(rows, room[rows.start :]), source.blocks(threads), threads
+    )
+    _, by_row, by_column = zip(*blocks, strict=True)
     column_minima = np.min(by_column, axis=0)
     prices = -column_minima.astype(np.int32)
     columns, costs, _, margins = _native.match(
@@ -111,9 +109,8 @@ def _solve_sparse(source: CostSource, threads: int, progress: Progress | None) -
     lock = threading.Lock()
 
     def first_pass(rows: slice) -> None:
-        block = source.block(rows)
-        solver.refill(np.arange(rows.start, rows.stop), block)
-        row_minima[rows], least = block.min(axis=1), block.min(axis=0)
+        costs, row_minima[rows], least = source.block(rows)
+        solver.refill(np.arange(rows.start, rows.stop), costs)
         with lock:
             np.minimum(column_minima, least, out=column_minima)
         if progress:

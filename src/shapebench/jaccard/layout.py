@@ -36,7 +36,9 @@ class Layout:
     @functools.cached_property
     def grid(self) -> Grid:
         def heights(y: Floats) -> NDArray[np.uint8]:
-            return self.heights.take((y / _native.TRIAL_PITCH + len(self.heights) / 2).astype(int), mode="clip")
+            return self.heights.take(
+                (y / _native.TRIAL_PITCH + len(self.heights) / 2).astype(int), mode="clip"
+            )
 
         step = self.pitch / _STEPS_PER_PITCH
         return Grid.over(self.view, self.low, self.high, self.pitch, step, self.chains, heights)

@@ -60,7 +60,7 @@ def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: in
 
     spans_a, spans_b = raster.rasterise([a, b], plan.grid, threads)
     parallel_map(
-        lambda block: np.divide(raster.block_distances(spans_a, block, spans_b), UNIT, out=out[block]),
+        lambda block: np.divide(raster.block_distances(spans_a, block, spans_b).costs, UNIT, out=out[block]),
         raster.row_blocks(spans_a, spans_b, threads),
         threads,
     )
@@ -171,7 +171,5 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
     if not costs.min() < sweeping:
         return None
     chosen = order[: costs.argmin() + 1]
-    grid = Grid.over(
-        view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max()
-    )
+    grid = Grid.over(view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max())
     return _Plan(grid, *sides)

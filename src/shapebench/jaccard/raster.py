@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._threads import parallel_map
-from .._types import Costs
+from .._types import Block, Costs
 from .grid import Grid
 from .kernels import GROUP, ITEM, Spans, overlaps, padded, spans
 from .polygons import Polygons
@@ -45,7 +45,9 @@ def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
         lambda t: spans.rasterise(sets[t[0]].take(slice(t[1], t[1] + _CHUNK)), grid), tasks, threads
     )
     return parallel_map(
-        lambda k: _join([p for p, task in zip(parts, tasks, strict=True) if task[0] == k]), range(len(sets)), threads
+        lambda k: _join([p for p, task in zip(parts, tasks, strict=True) if task[0] == k]),
+        range(len(sets)),
+        threads,
     )
 
 
@@ -65,18 +67,6 @@ def empty_costs(n_rows: int, n_columns: int) -> Costs:
     return _aligned(math.prod(shape), np.uint16).reshape(shape)
 
 
-def block_distances(a: Spans, block: slice, b: Spans, out: Costs | None = None) -> Costs:
+def block_distances(a: Spans, rows: slice, b: Spans, out: Costs | None = None) -> Block:
     """The distances from one of `row_blocks` to all of `b`, in multiples of 1 / UNIT."""
-    n = block.stop - block.start
-    out = empty_costs(n, len(b)) if out is None else out
-    overlaps.fill(out, a, block, b)
-    return out[:n, : len(b)]
-
-
-def distances(a: Spans, b: Spans, threads: int) -> Costs:
-    """The whole matrix, in multiples of 1 / UNIT."""
-    out = empty_costs(len(a), len(b))
-    parallel_map(
-        lambda block: block_distances(a, block, b, out[block.start :]), row_blocks(a, b, threads), threads
-    )
-    return out[: len(a), : len(b)]
+    return overlaps.fill(empty_costs(rows.stop - rows.start, len(b)) if out is None else out, a, rows, b)

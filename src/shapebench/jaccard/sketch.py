@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._types import UNIT, Costs, Floats, Indices
+from .._types import UNIT, Block, Costs, Floats, Indices
 from . import exact
 from .grid import MAX_LEVELS, Grid
 from .layout import Layout
@@ -62,13 +62,14 @@ class _Exposure:
     """
 
     def __init__(self, spans: "list[Spans]", noise: float) -> None:
-        self.errors = [np.where(s.travel >= 0, s.travel / 2, np.inf) for s in spans]
-        self.areas = [s.areas[: len(s)] for s in spans]
-        own = [
-            (errors + 1) / np.maximum(areas, 1) for errors, areas in zip(self.errors, self.areas, strict=True)
-        ]
-        self.usual, self.noise = float(np.partition(np.concatenate(own), len(own[0]))[len(own[0])]), noise
-        self.odd_a, self.odd_b = (exposures > self.limit() for exposures in own)
+        n = len(spans[0])
+        travel = np.concatenate([s.travel for s in spans]).reshape(2, n)
+        self.errors = np.where(travel >= 0, travel / 2, np.inf)
+        self.areas = np.concatenate([s.areas[:n] for s in spans]).reshape(2, n)
+        own = (self.errors + 1) / np.maximum(self.areas, 1)
+        self.usual, self.noise = float(np.partition(own, n, axis=None)[n]), noise
+        odd = own > self.limit()
+        self.odd_a, self.odd_b, self.any_odd = odd[0], odd[1], bool(odd.any())
 
     def limit(self, refinement: float = 1) -> float:
         """Of one shape's exposure on this grid, if the grid that is used will be `refinement` times finer."""
@@ -81,6 +82,8 @@ class _Exposure:
 
     def best_refinement(self, grid: Grid) -> float:
         """How much finer than `grid` a grid is cheapest, counting what the sweep has to do."""
+        if not self.any_odd:
+            return 1
         n = len(self.odd_a)
         some = np.arange(0, n, math.ceil(n / 128))
         odd_a, odd_b = np.flatnonzero(self.odd_a), np.flatnonzero(self.odd_b)
@@ -93,8 +96,6 @@ class _Exposure:
             )
             return float(refinement * grid.rows * (n + 600) + swept * _ROWS_PER_EXACT_PAIR)
 
-        if not len(odd_a) + len(odd_b):
-            return 1
         return min((2.0**k for k in range(max(0, int(math.log2(MAX_LEVELS / grid.levels))) + 1)), key=cost)
 
 
@@ -137,14 +138,16 @@ class Sketch:
 
         return raster.row_blocks(*self._spans, threads)
 
-    def block(self, rows: slice, out: Costs | None = None) -> Costs:
+    def block(self, rows: slice, out: Costs | None = None) -> Block:
         """One of `blocks`, written to the top of `out` if that is given."""
-        indices = np.arange(rows.start, rows.stop)
         if self.layout is None:
-            return self._swept(indices, out)
+            return Block.of(self._swept(np.arange(rows.start, rows.stop), out))
         from . import raster
 
-        return self._patched(raster.block_distances(self._spans[0], rows, self._spans[1], out), indices)
+        block = raster.block_distances(self._spans[0], rows, self._spans[1], out)
+        if not self._exposure.any_odd:
+            return block
+        return Block.of(self._patched(block.costs, np.arange(rows.start, rows.stop)))
 
     def rows(self, indices: Indices) -> Costs:
         """Any few rows, with the same values as `block` gives."""
@@ -153,7 +156,8 @@ class Sketch:
         from . import raster
 
         (chosen,) = raster.rasterise([self.a.take(indices)], self.layout.grid, 1)
-        return self._patched(raster.block_distances(chosen, slice(0, len(indices)), self._spans[1]), indices)
+        costs = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1]).costs
+        return self._patched(costs, indices)
 
     def _swept(self, rows: Indices, out: Costs | None) -> Costs:
         costs = np.empty((len(rows), self.n), np.uint16) if out is None else out[: len(rows)]

@@ -12,9 +12,9 @@ import numpy as np
 from numba.core import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..._types import Costs
-from . import ITEM, LANES, TILE, Spans
-from .compilation import kernel
+from ..._types import UNIT, Block, Costs
+from . import ITEM, LANES, TILE, Spans, padded
+from .compilation import kernel, part
 from .vectors import F32, I32, U8, U16, Value, Vector, aligned, fetch, moved, operation, pointer, scratch
 
 TILES = LANES // TILE  # in a group; at most 8
@@ -93,61 +93,76 @@ def flush(sums: list[Value], totals: Value, tile: Value) -> None:
         place.store(place.load(I32, LANES) + sums[k].to(I32))
 
 
-@operation(types.void)
-def _put_distances(
-    out: Value, index: Value, totals: Value, lane: Value, area: Value, areas: Value, first: Value
-) -> None:
-    """Turn LANES overlaps into distances, in 65535ths, and clear them. Without any area the distance is 1."""
-    both = totals.at(lane * LANES).load(I32, LANES)
-    totals.at(lane * LANES).store(both.like(0))
-    either = (areas.at(first).load(I32, LANES) - both + area).upper(1)
-    share = both.to(F32) / either.to(F32)
-    out.at(index).store((share * -65535.0 + 65535.5).to(I32).to(U16))
+@operation(types.uint16)
+def _put_distances(out: Value, totals: Value, area: Value, areas: Value, minima: Value) -> Value:
+    """Turn LANES overlaps into distances, in 65535ths, and clear them. Without any area the distance is 1.
+
+    Lowers the columns' `minima`, and returns the least distance.
+    """
+    both = totals.load(I32, LANES)
+    totals.store(both.like(0))
+    either = (areas.load(I32, LANES) - both + area).upper(1)
+    distances = (both.to(F32) / either.to(F32) * -65535.0 + 65535.5).to(I32).to(U16)
+    out.store(distances)
+    minima.store(minima.load(U16, LANES).lower(distances))
+    return distances.least()
+
+
+@part
+def _cut_group(
+    items: Any, offsets: Any, rows: int, room: int, tiles: Any, tile_hulls: Any, marks: Any
+) -> int:  # fmt: skip
+    """Cut one group into tiles, and return its number of items.
+
+    An item's mark is twice its row, plus 1 if the 16-bit sums must be flushed before it.
+    """
+    load, k, row = _no_load(rows), 0, 0
+    while row < rows:
+        item = offsets[row]
+        while item < offsets[row + 1]:
+            _cut_tiles(items, item, tiles, k, room, tile_hulls)
+            load, full = _add_load(load, items, item)
+            marks[k] = 2 * row + full
+            k, item = k + 1, item + 1
+        row += 1
+    marks[k] = 1
+    return k
 
 
 @kernel
 def _distances(
     a_items_: Any, a_offsets_: Any, a_areas_: Any, first_group: int, last_group: int,
     b_items_: Any, b_hulls_: Any, b_offsets_: Any, b_areas_: Any, rows: int,
-    tiles_: Any, tile_hulls_: Any, marks_: Any, pairs_: Any, meetings_: Any, totals_: Any, out_: Any,
+    tiles_: Any, tile_hulls_: Any, marks_: Any, pairs_: Any, meetings_: Any, totals_: Any,
+    out_: Any, minima_: Any,
 ) -> None:  # fmt: skip
-    """Write the distances, in 65535ths, from some groups of a to all of b."""
+    """Write the distances from some groups of a to all of b, and lower `minima`: the columns', then the rows'."""
     a_items, a_offsets, a_areas = pointer(a_items_), pointer(a_offsets_), pointer(a_areas_)
-    b_items, b_hulls, b_offsets = pointer(b_items_), pointer(b_hulls_), pointer(b_offsets_)
-    b_areas, tiles, tile_hulls, marks = (
-        pointer(b_areas_),
+    b_items, b_offsets, b_areas = pointer(b_items_), pointer(b_offsets_), pointer(b_areas_)
+    b_hulls, tiles, tile_hulls, marks = (
+        pointer(b_hulls_),
         aligned(tiles_),
         pointer(tile_hulls_),
         pointer(marks_),
     )
-    pairs, meetings, totals, out = pointer(pairs_), pointer(meetings_), aligned(totals_), pointer(out_)
+    pairs, meetings, totals = pointer(pairs_), pointer(meetings_), aligned(totals_)
+    out, minima = pointer(out_), pointer(minima_)
     room, stride, columns = len(marks_), out_.shape[1], len(b_areas_)
     k = 0
     while k < LANES * LANES:
         totals[k] = 0
         k += 1
+
     group = first_group
     while group < last_group:
-        # An item's mark is twice its row, plus 1 if the 16-bit sums must be flushed before it.
-        load, n_items, row = _no_load(rows), 0, 0
-        while row < rows:
-            item = a_offsets[group * rows + row]
-            while item < a_offsets[group * rows + row + 1]:
-                _cut_tiles(a_items, item, tiles, n_items, room, tile_hulls)
-                load, full = _add_load(load, a_items, item)
-                marks[n_items] = 2 * row + full
-                n_items, item = n_items + 1, item + 1
-            row += 1
-        marks[n_items] = 1
-
+        n_items = _cut_group(a_items, moved(a_offsets, group * rows), rows, room, tiles, tile_hulls, marks)
         column = 0
         while column < columns:
-            k = 0
+            lines, k = moved(b_offsets, column // LANES * rows), 0
             while k < n_items:
                 n_pairs = 0
                 while True:
-                    line = column // LANES * rows + (marks[k] >> 1)
-                    item, last = b_offsets[line], b_offsets[line + 1]
+                    item, last = lines[marks[k] >> 1], lines[(marks[k] >> 1) + 1]
                     while item < last:
                         meeting = _meeting_tiles(tile_hulls, k, b_hulls, item)
                         pairs[2 * n_pairs], pairs[2 * n_pairs + 1] = k * 2 * TILE, item * ITEM
@@ -171,21 +186,29 @@ def _distances(
                     tile += 1
             lane = 0
             while lane < LANES:
-                index = ((group - first_group) * LANES + lane) * stride + column
-                _put_distances(out, index, totals, lane, a_areas[group * LANES + lane], b_areas, column)
-                fetch(out, index + LANES)
-                fetch(out, index + 2 * LANES - 1)
+                shape = (group - first_group) * LANES + lane
+                place = moved(out, shape * stride + column)
+                least = _put_distances(
+                    place, moved(totals, lane * LANES), a_areas[group * LANES + lane], moved(b_areas, column),
+                    moved(minima, column),
+                )  # fmt: skip
+                minima[columns + shape] = (
+                    least if least < minima[columns + shape] else minima[columns + shape]
+                )
+                fetch(place, LANES)
+                fetch(place, 2 * LANES - 1)
                 lane += 1
             column += LANES
         group += 1
 
 
-def fill(out: Costs, a: Spans, block: slice, b: Spans) -> None:
+def fill(out: Costs, a: Spans, rows: slice, b: Spans) -> Block:
     """Write the distances from whole groups of `a` to all of `b`. `out` must be padded both ways."""
-    room = a.most_items + 1
+    n, columns, room = rows.stop - rows.start, len(b.areas), a.most_items + 1
     most_pairs = room * a.grid.slots + WORD
+    minima = np.full(columns + padded(n), UNIT, np.uint16)
     _distances(
-        a.items, a.offsets, a.areas, block.start // LANES, -(-block.stop // LANES),
+        a.items, a.offsets, a.areas, rows.start // LANES, -(-rows.stop // LANES),
         b.items, b.hulls, b.offsets, b.areas, a.grid.rows,
         scratch(room * ITEM, np.int32),
         np.empty(room * 2 * TILES, np.uint16),
@@ -193,5 +216,6 @@ def fill(out: Costs, a: Spans, block: slice, b: Spans) -> None:
         np.empty(2 * most_pairs, np.int64),
         np.empty(most_pairs, np.uint8),
         scratch(LANES * LANES, np.int32),
-        out,
+        out, minima,
     )  # fmt: skip
+    return Block(out[:n, : len(b)], minima[columns : columns + n], minima[: len(b)])

@@ -49,9 +49,7 @@ def _keep_lesser(ends: list[Value], stage: Value, place: Value) -> list[Value]:
 
 
 @operation(types.Tuple([_words, types.uint16, types.uint16]))
-def _put_spans(
-    ends: list[Value], covered: Value, item: Value, areas: Value
-) -> list[Value]:
+def _put_spans(ends: list[Value], covered: Value, item: Value, areas: Value) -> list[Value]:
     """Store what the ends enclose beyond `covered`, and add it to `areas`. Returns its reach and hull."""
     left, reach = ends[0].lower(ends[1]).upper(covered), ends[0].upper(ends[1])
     real = left < reach
@@ -109,7 +107,9 @@ def _rasterise(
             chains, area, travel[shape] = tracing.cross(
                 reals, wholes, room, size, strips, row_of, lines, values, 2 * slots * levels, ahead
             )
-            n_ends = tracing.list_ends(reals, wholes, room, chains, area, strips, row_of, lines, rows, values, ends)
+            n_ends = tracing.list_ends(
+                reals, wholes, room, chains, area, strips, row_of, lines, rows, values, ends
+            )
 
         k = 0
         while True:

@@ -143,7 +143,7 @@ def cross(
     area, travel, crossings = _totals(sums)
     if crossings > most:
         return 0, area, travel
-    before[k], turns[chains] = crossings, n
+    before[k], reals[INTEGRAL * room + k], turns[chains] = crossings, area, n
     k = 0
     while k < n:
         fetch(ahead, n + k)

@@ -1,0 +1,160 @@
+"""The two kernels, and the planning of their grids."""
+
+import numpy as np
+import pytest
+import shapely
+
+import figures
+import shapebench as sb
+import twins
+from shapebench._types import UNIT
+from shapebench.geometry import splines
+from shapebench.jaccard import raster
+from shapebench.jaccard.grid import Grid, View
+from shapebench.jaccard.kernels import LANES
+from shapebench.jaccard.layout import Layout
+from shapebench.jaccard.polygons import pack, spread
+
+PLAIN = ["blobs", "ragged", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
+
+
+def uneven(y):
+    return (1 + np.arange(len(y)) // 7 % 4).astype(np.uint8)
+
+
+def grid_over(shapes, levels, heights=uneven, chains=90):
+    points = np.concatenate(shapes)
+    low, high = points.min(axis=0), points.max(axis=0)
+    pitch, step = (high - low)[::-1] / [levels, 16000]
+    return Grid.over(View(np.zeros(2), np.eye(2)), low, high, pitch, step, chains, heights)
+
+
+def rasterised(shapes, grid):
+    return raster.rasterise([pack(shapes, "a")], grid, 1)[0]
+
+
+def unpacked(spans):
+    """(shapes, rows, spans, 2) ends; a span that is not there is (0, 0)."""
+    counts = np.diff(spans.offsets)
+    line = np.repeat(np.arange(len(counts)), counts)
+    ends = np.zeros((len(counts), counts.max(), 2, LANES), int)
+    ends[line, np.arange(len(line)) - spans.offsets[line]] = spans.items.reshape(-1, 2, LANES)
+    ends = np.moveaxis(ends.reshape(-1, spans.grid.rows, *ends.shape[1:]), -1, 1)
+    ends = ends.reshape(-1, *ends.shape[2:])[: len(spans)]
+    return ends * (ends[..., :1] < ends[..., 1:])
+
+
+def outlines(name, n, seed):
+    model = sb.load_model(name)
+    return splines.catmull_rom(model.sample(n, rng=seed), closed=model.closed, steps=4)
+
+
+@pytest.mark.parametrize("vertices", [3, 7, 8, 9, 16, 33])
+@pytest.mark.parametrize("levels", [12, 200])
+def test_a_convex_shapes_spans_are_its_areas_strip_by_strip(vertices, levels):
+    rng = np.random.default_rng(vertices)
+    angles = np.sort(rng.uniform(0, 2 * np.pi, vertices))
+    shape = figures.rotated(np.column_stack([np.cos(angles), 0.5 * np.sin(angles)]), 1.0)
+    shapes = [np.roll(shape, k, axis=0)[::way] for k in range(vertices) for way in (1, -1)]
+    grid = grid_over(shapes, levels)
+    sides = np.flatnonzero(np.diff(grid.row_of, prepend=-1, append=grid.rows))
+    cells = (shape - grid.corner) / [grid.step, grid.pitch]
+    inside, left = twins.strip_areas(cells, sides)
+    crossed = (cells[:, 1].min() < sides[:-1]) & (sides[1:] < cells[:, 1].max())
+    for spans in unpacked(rasterised(shapes, grid)):
+        assert np.diff(spans).sum(axis=(1, 2)) == pytest.approx(inside, abs=1)
+        assert spans[crossed, 0, 0] == pytest.approx(left[crossed], abs=1)
+
+
+def test_strips_keep_the_area_of_a_hand():
+    shapes = outlines("hand", 70, 0)
+    grid = grid_over(shapes, 150)
+    areas = rasterised(shapes, grid).areas[:70] * grid.pitch * grid.step
+    assert areas == pytest.approx(shapely.area([twins.region(shape) for shape in shapes]), rel=2e-4)
+
+
+@pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.parametrize("levels", [20, 300])
+def test_the_error_of_strips_is_under_half_the_travel(name, levels):
+    shapes = figures.family(name, 40, 0)
+    spans = rasterised(shapes, grid_over(shapes, levels))
+    errors = raster.block_distances(spans, slice(0, 40), spans).costs / UNIT - twins.jaccard_matrix(
+        shapes, shapes
+    )
+    judged = (spans.travel >= 0) & (spans.areas[:40] > 0)
+    travel, areas = spans.travel[judged], spans.areas[:40][judged]
+    assert judged.sum() >= 15
+    assert (
+        abs(errors[judged][:, judged]) < (travel[:, None] + travel) / 2 / np.maximum.outer(areas, areas)
+    ).all()
+
+
+@pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.parametrize("heights", [None, uneven])
+def test_the_matrix_kernel_agrees_with_plain_arithmetic(name, heights):
+    first, second = figures.family(name, 67, 1), figures.family(name, 70, 2)
+    grid = grid_over(first + second, 40, heights, chains=24)
+    a, b = rasterised(first, grid), rasterised(second, grid)
+    both = twins.span_overlaps(unpacked(a), unpacked(b))
+    assert both.max() > 0xFFFF  # so the 16-bit sums had to be flushed
+    either = a.areas[:67, None] + b.areas[:70] - both
+    costs, row_minima, column_minima = raster.block_distances(a, slice(0, 67), b)
+    assert abs(costs - UNIT * (1 - both / either.clip(1))).max() < 0.52
+    assert (row_minima == costs.min(axis=1)).all()
+    assert (column_minima == costs.min(axis=0)).all()
+
+
+@pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.parametrize(("heights", "chains"), [(None, 90), (uneven, 90), (uneven, 2)])
+def test_the_kernels_read_no_stale_memory_and_write_only_their_own(name, heights, chains, monkeypatch):
+    shapes = [*figures.family(name, 70, 3), *(np.roll(figures.regular(16), k, axis=0) for k in range(16))]
+    grid, empty, results = grid_over(shapes, 90, heights, chains), np.empty, []
+    for filler in (0x00, 0x41, 0xFF):
+        buffers = []
+
+        def fenced(size, dtype=float, filler=filler, buffers=buffers):
+            if not np.isscalar(size):
+                return empty(size, dtype)
+            buffers.append(np.full(size * np.dtype(dtype).itemsize + 1024, filler, np.uint8))
+            return buffers[-1][512:-512].view(dtype)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(np, "empty", fenced)
+            spans = rasterised(shapes, grid)
+            results.append(raster.block_distances(spans, slice(0, len(shapes)), spans).costs)
+        assert len(buffers) > 12
+        assert all((buffer[:512] == filler).all() and (buffer[-512:] == filler).all() for buffer in buffers)
+    assert (np.array(results) == results[0]).all()
+
+
+def test_a_shape_with_too_many_spans_is_left_out_and_harms_no_other():
+    blobs = figures.family("blobs", 9, 0)
+    comb = figures.rotated(figures.comb(4) - 0.5, 1.5) * [1, 0.4]
+    grid = grid_over([*blobs, comb], 80, chains=4)
+    alone, together = rasterised(blobs, grid), rasterised([comb, *blobs], grid)
+    assert (together.travel[0], together.areas[0]) == (-1, 0)
+    assert (unpacked(together)[1:] == unpacked(alone)).all()
+
+
+@pytest.mark.parametrize("name", ["kidney", "callosum", "femur", "hand"])
+def test_a_layout_gives_about_the_noise_that_was_asked_for(name):
+    a, b = outlines(name, 400, 0), outlines(name, 400, 1)
+    b = b[sb.matching_distance(a, b).columns]
+    grid = Layout.for_pilots([spread(pack(shapes, "a"), 6) for shapes in (a, b)], 4e-4).grid
+    costs = raster.block_distances(rasterised(a, grid), slice(0, 400), rasterised(b, grid)).costs
+    assert 1.3e-4 < (np.diag(costs) / UNIT - sb.paired_distances(a, b)).std() < 7e-4
+    assert grid.rows < 0.7 * grid.levels
+
+
+def test_like_shapes_are_put_side_by_side():
+    sizes = np.random.default_rng(0).permutation(np.repeat([1.0, 2, 3, 4], 64))
+    order = pack(sizes[:, None, None] * figures.regular(20), "a").by_likeness()
+    assert np.ptp(sizes[order].reshape(4, 64), axis=1).tolist() == [0] * 4
+
+
+@pytest.mark.parametrize("n", [0, 1, 9, 300])
+@pytest.mark.parametrize("odd", [0, np.nan, np.inf, 1e308])
+def test_any_set_has_an_order(n, odd):
+    shapes = np.random.default_rng(0).normal(size=(n, 3, 2))
+    shapes[::2], shapes[::3] = odd, -odd
+    assert sorted(pack(shapes, "a").by_likeness()) == list(range(n))
