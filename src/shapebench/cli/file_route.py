@@ -89,6 +89,7 @@ def score(
     rounds: options.Rounds = 50,
     seed: options.Seed = None,
     threads: options.Threads = None,
+    device: options.Device = options.DeviceName.CPU,
     as_json: options.Json = False,
     **reading: Any,
 ) -> None:
@@ -108,6 +109,7 @@ def score(
                 rounds=rounds,
                 rng=seed,
                 threads=threads,
+                device=device.literal,
                 progress=progress,
             )
         except LandmarkError as error:

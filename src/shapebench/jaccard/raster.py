@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._threads import parallel_map
 from .._types import Block, Costs
+from .devices import Device
 from .grid import Grid
 from .kernels import GROUP, ITEM, Spans, overlaps, padded, spans
 from .polygons import Polygons
@@ -15,6 +16,7 @@ from .polygons import Polygons
 _CHUNK = 512  # polygons rasterised in one task
 _TASK_WORK = 2**28  # pairs of spans in one task: a few milliseconds
 _TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
+_CUDA_TASK_ENTRIES = 2**21
 
 
 def _aligned(size: int, dtype: type[np.generic]) -> NDArray[Any]:
@@ -51,10 +53,14 @@ def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
     )
 
 
-def row_blocks(a: Spans, b: Spans, threads: int) -> list[slice]:
-    """The rows of `a`, cut into tasks of whole groups. The last are smaller, so that the threads end together."""
-    most, blocks, start = min(_TASK_GROUPS, math.ceil(_TASK_WORK / GROUP / max(len(b.items) // 2, 1))), [], 0
-    while start < len(a):
+def row_blocks(a: Spans, b: Spans, threads: int, device: Device = "cpu") -> list[slice]:
+    """The rows of `a`, cut into tasks of whole groups."""
+    if device == "cuda":
+        step = GROUP * math.ceil(_CUDA_TASK_ENTRIES / GROUP / len(b))
+        return [slice(start, min(start + step, len(a))) for start in range(0, len(a), step)]
+    most = min(_TASK_GROUPS, math.ceil(_TASK_WORK / GROUP / max(len(b.items) // 2, 1)))
+    blocks, start = [], 0
+    while start < len(a):  # the last tasks are smaller, so that the threads end together
         stop = start + GROUP * min(most, math.ceil((len(a) - start) / GROUP / (2 * threads - 1)))
         blocks.append(slice(start, min(stop, len(a))))
         start = stop
@@ -67,6 +73,13 @@ def empty_costs(n_rows: int, n_columns: int) -> Costs:
     return _aligned(math.prod(shape), np.uint16).reshape(shape)
 
 
-def block_distances(a: Spans, rows: slice, b: Spans, out: Costs | None = None) -> Block:
+def block_distances(
+    a: Spans, rows: slice, b: Spans, out: Costs | None = None, device: Device = "cpu"
+) -> Block:
     """The distances from one of `row_blocks` to all of `b`, in multiples of 1 / UNIT."""
-    return overlaps.fill(empty_costs(rows.stop - rows.start, len(b)) if out is None else out, a, rows, b)
+    out = empty_costs(rows.stop - rows.start, len(b)) if out is None else out
+    if device == "cpu":
+        return overlaps.fill(out, a, rows, b)
+    from .kernels import overlaps_cuda
+
+    return overlaps_cuda.fill(out, a, rows, b)
