@@ -65,11 +65,11 @@ public:
     // An entry's rms error if the thinnest strips are `pitch` high. The constants are fitted to the errors of
     // matched pairs, and are off by about a quarter.
     double noise(const std::uint8_t* heights) const {
-        constexpr double factor = 0.0027, power = 0.38;
+        constexpr double factor = 0.0016, power = 0.38;
         double growth[5], sum = 0;
         for (int height = 0; height < 5; ++height) growth[height] = std::pow(height, order / power);
         for (int row = 0; row < rows; ++row) sum += cubes_[row] * growth[std::min<int>(heights[row], 4)];
-        return factor * std::pow(sum, power) / area_;
+        return factor * std::pow(sum, power) / std::min(area_, std::pow(area_, 0.6));
     }
 
     // About how many pairs of spans the matrix kernel then takes for one pair of shapes.
