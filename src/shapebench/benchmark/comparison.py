@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 
 _MAX_ROUNDS = 10**6
 _PILOTS = 32
+_LEAST_RESOLUTION = splines.POINTS_PER_CONTOUR // 2
 _SIDE_BY_SIDE_MEMORY = 120e6  # bytes for all the rounds in flight; further threads work inside the rounds
 
 
@@ -162,7 +163,7 @@ def _protocol(
         n_samples=int(n_samples),
         rounds=int(rounds),
         seed=seed_from(rng),
-        resolution=_checks.count(resolution, "resolution", least=splines.POINTS_PER_CONTOUR // 2, most=2**14),
+        resolution=_checks.count(resolution, "resolution", least=_LEAST_RESOLUTION, most=2**14),
     )
 
 
@@ -171,15 +172,22 @@ class _Outlines:
     """Polygons that are made from their landmarks when needed, so that only a few exist at a time."""
 
     landmarks: Floats
+    order: Indices
     protocol: Protocol
 
     def __len__(self) -> int:
         return len(self.landmarks)
 
     def take(self, indices: Indices | slice) -> Packed:
-        p = self.protocol
+        return self._polygons(indices, self.protocol.resolution)
+
+    def draft(self, indices: Indices | slice) -> Packed:
+        return self._polygons(indices, _LEAST_RESOLUTION)
+
+    def _polygons(self, indices: Indices | slice, resolution: int) -> Packed:
+        landmarks = self.landmarks[self.order[indices]]
         return Packed.from_array(
-            splines.outline(self.landmarks[indices], closed=p.closed, resolution=p.resolution)
+            splines.outline(landmarks, closed=self.protocol.closed, resolution=resolution)
         )
 
 
@@ -188,14 +196,14 @@ class _Side:
 
     def __init__(self, model: PointDistributionModel, purpose: Stream, protocol: Protocol) -> None:
         self.model, self.purpose, self.protocol = model, purpose, protocol
-        self.pilot = _Outlines(self._landmarks(_PILOTS), protocol).take(slice(None))
+        self.pilot = self._outlines(_PILOTS).take(slice(None))
 
-    def _landmarks(self, n: int, *indices: int) -> Floats:
-        return self.model.sample(n, rng=stream(self.protocol.seed, self.purpose, *indices))
+    def _outlines(self, n: int, *indices: int) -> _Outlines:
+        landmarks = self.model.sample(n, rng=stream(self.protocol.seed, self.purpose, *indices))
+        return _Outlines(landmarks, Packed.from_array(landmarks).by_likeness(), self.protocol)
 
     def draw(self, index: int, copy: int) -> Sample:
-        landmarks = self._landmarks(self.protocol.n_samples, index, copy)
-        return Sample(_Outlines(landmarks[Packed.from_array(landmarks).by_likeness()], self.protocol))
+        return Sample(self._outlines(self.protocol.n_samples, index, copy))
 
 
 _Match = Callable[[Sample, Sample, Layout | None], matching.Matching]

@@ -90,6 +90,7 @@ class Grid:
     slots: int
     strips: bool
     row_of: NDArray[np.int32]
+    coarse: bool = False  # so much so that drafts of the polygons add little to its error
 
     @classmethod
     def over(

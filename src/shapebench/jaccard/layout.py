@@ -19,6 +19,7 @@ _TURNS = turns(12)
 _MUCH_WORK = 400  # pairs of spans for one pair of shapes
 _STEPS_PER_PITCH = 8  # rounding the spans' ends then adds little to the error of the strips
 _MARGIN = 0.4  # of the pilot's box, on each side: strips that meet nothing cost next to nothing
+_COARSE = 3e-4  # an rms error; drafts add under 5e-5 unless the shapes are ragged
 _CHUNK = 256
 
 
@@ -32,6 +33,7 @@ class Layout:
     low: Floats
     high: Floats
     chains: float
+    coarse: bool
 
     @functools.cached_property
     def grid(self) -> Grid:
@@ -41,7 +43,8 @@ class Layout:
             )
 
         step = self.pitch / _STEPS_PER_PITCH
-        return Grid.over(self.view, self.low, self.high, self.pitch, step, self.chains, heights)
+        grid = Grid.over(self.view, self.low, self.high, self.pitch, step, self.chains, heights)
+        return replace(grid, coarse=self.coarse)
 
     @classmethod
     def for_pilots(cls, pilots: list[Packed], noise: float) -> Self | None:
@@ -56,7 +59,7 @@ class Layout:
         pitch = float(_native.TRIAL_PITCH * cheapness / max(fineness[best], 0.25))
         view = base.turned(_TURNS[best])
         extent = _extent([view.measure(pilot) for pilot in pilots], _MARGIN)
-        return cls(view, heights[best], pitch, *extent) if extent else None
+        return cls(view, heights[best], pitch, *extent, noise >= _COARSE) if extent else None
 
     def serves(self, pilot: Packed, planned: Packed) -> bool:
         """Whether sets like `pilot` fit with room to spare, and fare about as well as those `planned` for."""
@@ -70,11 +73,13 @@ class Layout:
         """The same strips, over all but the outliers of `sets`."""
         chunks = (s.take(slice(i, i + _CHUNK)) for s in sets for i in range(0, len(s), _CHUNK))
         extent = _extent([self.view.measure(chunk) for chunk in chunks], 0)
-        return type(self)(self.view, self.heights, self.pitch, *extent) if extent else None
+        return type(self)(self.view, self.heights, self.pitch, *extent, self.coarse) if extent else None
 
     def finer(self, factor: float) -> Self | None:
         """None if there is no room for more strips."""
-        return replace(self, pitch=self.grid.pitch / factor) if self.grid.levels < 0.8 * MAX_LEVELS else None
+        if self.grid.levels >= 0.8 * MAX_LEVELS:
+            return None
+        return replace(self, pitch=self.grid.pitch / factor, coarse=False)
 
 
 def _extent(parts: list[Roughness], margin: float) -> tuple[Floats, Floats, float] | None:

@@ -30,6 +30,8 @@ class Packed:
     def take(self, indices: Indices | slice) -> "Packed":
         return Packed(self.vertices, self.starts[indices], self.stops[indices])
 
+    draft = take
+
     def by_likeness(self) -> Indices:
         """An order in which like polygons are neighbours, which makes the matrix kernel quicker."""
         return _native.likeness_order(self)
@@ -45,6 +47,9 @@ class Polygons(Protocol):
     def __len__(self) -> int: ...
 
     def take(self, indices: Indices | slice) -> Packed: ...
+
+    def draft(self, indices: Indices | slice) -> Packed:
+        """The same shapes, perhaps with fewer vertices. Only a coarse raster uses them, under audit."""
 
 
 def pack(value: Any, name: str) -> Packed:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._threads import parallel_map
-from .._types import Block, Costs
+from .._types import Block, Costs, Indices
 from .devices import Device
 from .grid import Grid
 from .kernels import GROUP, ITEM, Spans, overlaps, padded, spans
@@ -17,6 +17,11 @@ _CHUNK = 512  # polygons rasterised in one task
 _TASK_WORK = 2**28  # pairs of spans in one task: a few milliseconds
 _TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
 _CUDA_TASK_ENTRIES = 2**21
+
+
+# glibc hands free memory back whenever it holds twice the largest block yet freed. Freeing one large block
+# stops that from happening after every round, at a tenth of the round's time in page faults.
+np.empty(30 * 2**20, np.uint8)
 
 
 def _aligned(size: int, dtype: type[np.generic]) -> NDArray[Any]:
@@ -40,12 +45,16 @@ def _join(parts: list[Spans]) -> Spans:
     )
 
 
+def rasterise_part(polygons: Polygons, indices: Indices | slice, grid: Grid) -> Spans:
+    return spans.rasterise(polygons.draft(indices) if grid.coarse else polygons.take(indices), grid)
+
+
 def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
     """Each of the (non-empty) sets on the grid."""
-    tasks = [(k, start) for k, polygons in enumerate(sets) for start in range(0, len(polygons), _CHUNK)]
-    parts = parallel_map(
-        lambda t: spans.rasterise(sets[t[0]].take(slice(t[1], t[1] + _CHUNK)), grid), tasks, threads
-    )
+    tasks = [
+        (k, slice(i, i + _CHUNK)) for k, polygons in enumerate(sets) for i in range(0, len(polygons), _CHUNK)
+    ]
+    parts = parallel_map(lambda task: rasterise_part(sets[task[0]], task[1], grid), tasks, threads)
     return parallel_map(
         lambda k: _join([p for p, task in zip(parts, tasks, strict=True) if task[0] == k]),
         range(len(sets)),

@@ -158,7 +158,7 @@ class Sketch:
             return self._swept(indices, None)
         from . import raster
 
-        (chosen,) = raster.rasterise([self.a.take(indices)], self.layout.grid, 1)
+        chosen = raster.rasterise_part(self.a, indices, self.layout.grid)
         costs = raster.block_distances(
             chosen, slice(0, len(indices)), self._spans[1], None, self.device
         ).costs
