@@ -18,22 +18,22 @@ def test_a_default_compare(name, source, note):
     truth = model(name, source)
     fitted = sb.PointDistributionModel.fit(truth.sample(800, rng=2), closed=truth.closed)
     a, b = (splines.outline(m.sample(2000, rng=k), closed=m.closed) for k, m in enumerate((truth, fitted)))
-    # Runs in turn, so that a machine that drifts in speed favours no side.
-    times, scores = {"call": [], 1: [], 2: []}, set()
-    for threads in (2, 1, 2):
-        times["call"].append(seconds(lambda: sb.matching_distance(a, b, threads=2), 21)[0])
-        time, score = seconds(lambda t=threads: sb.compare(truth, fitted, rng=0, threads=t), 1)
-        times[threads].append(time)
-        scores.add(score)
-    times["call"].append(seconds(lambda: sb.matching_distance(a, b, threads=2), 21)[0])
-    call, one, two = map(statistics.fmean, times.values())
-    note(
-        f"{two:.2f} s, as much as {two / call:.0f} calls (target 150); "
-        f"two threads {one / two:.2f}× (target 1.8×)"
-    )
+    # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
+    times, calls, gains, scores = [], [], [], set()
+    for _ in range(5):
+        call, _ = seconds(lambda: sb.matching_distance(a, b, threads=2), 41)
+        (two, score), (one, again) = (
+            seconds(lambda t=threads: sb.compare(truth, fitted, rng=0, threads=t), 1) for threads in (2, 1)
+        )
+        times.append(two)
+        calls.append(two / call)
+        gains.append(one / two)
+        scores |= {score, again}
+    time, cost, gain = map(statistics.median, (times, calls, gains))
+    note(f"{time:.2f} s, as much as {cost:.0f} calls (target 150); two threads {gain:.2f}× (target 1.8×)")
     assert len(scores) == 1
-    assert two <= 150 * call
-    assert one / two >= 1.8
+    assert cost <= 150
+    assert gain >= 1.8
 
 
 @pytest.mark.parametrize(("name", "threads"), [*((name, 2) for name in ANATOMIES), ("hand", 32)])

@@ -4,6 +4,7 @@ import statistics
 
 import pytest
 
+import mask_peer
 import peers
 import shapebench as sb
 from workloads import ANATOMIES, SOURCES, model, polygons, seconds
@@ -14,7 +15,7 @@ def test_matching_against_masks(source, note):
     ratios = []
     for name in ANATOMIES:
         truth = model(name, source)
-        sets = [(polygons(truth, 2 * k), polygons(truth, 2 * k + 1)) for k in range(3)]
+        sets = [(polygons(truth, 2 * k), polygons(truth, 2 * k + 1)) for k in range(5)]
         ours, theirs = [], []
         peers.mask_matching_distance(*sets[0])  # the first call pays for a gigabyte of fresh pages
         for a, b in sets:
@@ -23,8 +24,9 @@ def test_matching_against_masks(source, note):
             # The masks fill by the even-odd rule, which differs where a sample crosses itself.
             assert ours[-1][1] == pytest.approx(theirs[-1][1], abs=2e-3)
         mine, peer = (statistics.median(time for time, _ in side) for side in (ours, theirs))
-        ratios.append(peer / mine)
-        note(f"{name}: {1e3 * mine:.1f} ms against {peer:.2f} s, {peer / mine:.0f}× (target 100×)")
+        # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
+        ratios.append(statistics.median(slow[0] / quick[0] for quick, slow in zip(ours, theirs, strict=True)))
+        note(f"{name}: {1e3 * mine:.1f} ms against {peer:.2f} s, {ratios[-1]:.0f}× (target 100×)")
     note(f"geometric mean {statistics.geometric_mean(ratios):.0f}× (target 150×)")
     assert min(ratios) >= 100
     assert statistics.geometric_mean(ratios) >= 150
@@ -34,7 +36,7 @@ def test_matching_against_masks(source, note):
 def test_the_proved_matrix_against_masks(name, benchmark, note):
     a, b = (polygons(model(name, "built-in"), seed) for seed in (0, 1))
     ours = benchmark.pedantic(sb.jaccard_distance_matrix, (a, b), rounds=5, warmup_rounds=1)
-    peer, theirs = seconds(lambda: peers.mask_distances(a, b), 1)
+    peer, theirs = seconds(lambda: mask_peer.mask_distances(a, b), 1)
     mine = benchmark.stats["median"]
     note(f"{1e3 * mine:.0f} ms against {peer:.2f} s, {peer / mine:.0f}×")
     assert abs(ours - theirs).max() < 0.02

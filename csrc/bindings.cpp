@@ -153,6 +153,18 @@ Array<double> measure_roughness(py::handle set, py::handle frame, double steepes
     return table;
 }
 
+py::object core(const Array<double>& table, double margin) {
+    require(table.ndim() == 2 && table.size() > 0 && table.shape(1) * sizeof(double) == sizeof(Roughness),
+            "the table must come from roughness");
+    const Core found(reinterpret_cast<const Roughness*>(table.data()), table.shape(0));
+    const auto [low, high] = found.box;
+    const Point room{margin * (high.x - low.x), margin * (high.y - low.y)};
+    if (!std::isfinite(room.x + room.y)) return py::none();
+    const Box box{low - room, {high.x + room.x, high.y + room.y}};
+    return py::make_tuple(to_array<bool>(found.members), Array<double>(2, &box.low.x), Array<double>(2, &box.high.x),
+                          found.chains);
+}
+
 Array<std::int64_t> likeness_order(py::handle set) {
     const Packed polygons(set);
     return to_array<std::int64_t>(without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
@@ -302,6 +314,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("splines", &splines);
     module.def("bounding_boxes", &bounding_boxes);
     module.def("roughness", &measure_roughness);
+    module.def("core", &core);
     module.def("likeness_order", &likeness_order);
     module.def("rounding", &rounding);
     module.def("try_strips", &try_strips);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <vector>
 
 #include "pilots.hpp"
 #include "point.hpp"
@@ -44,5 +45,33 @@ inline Roughness roughness(Polygon polygon, const View& view, double steepest) {
     r.bending += std::abs(slope);
     return r;
 }
+
+// The shapes that are neither far from the others nor huge beside them, and what they keep to.
+struct Core {
+    std::vector<char> members;
+    Box box;
+    double chains = 0;
+
+    Core(const Roughness* shapes, std::size_t n) : members(n) {
+        constexpr double reach = 8;  // typical sizes
+        const auto or_last = [](double x) { return std::isnan(x) ? Box::huge : x; };
+        std::vector<double> xs(n), sizes(n);
+        for (std::size_t k = 0; k < n; ++k) {
+            const auto [low, high] = shapes[k].box;
+            xs[k] = or_last(low.x / 2 + high.x / 2), sizes[k] = or_last(std::max(high.x - low.x, high.y - low.y));
+        }
+        const Box middle = shapes[std::find(xs.begin(), xs.end(), median(xs)) - xs.begin()].box;
+        const Point centre{middle.low.x / 2 + middle.high.x / 2, middle.low.y / 2 + middle.high.y / 2};
+        const double limit = reach * median(sizes);
+        const auto close = [&](Point p) {
+            return std::abs(p.x - centre.x) <= limit && std::abs(p.y - centre.y) <= limit;
+        };
+        for (std::size_t k = 0; k < n; ++k) {
+            if (!(members[k] = close(shapes[k].box.low) && close(shapes[k].box.high))) continue;
+            box.add(shapes[k].box.low), box.add(shapes[k].box.high);
+            chains = std::max(chains, shapes[k].chains);
+        }
+    }
+};
 
 }  // namespace shapebench

@@ -81,7 +81,7 @@ public:
 
 private:
     static constexpr std::size_t most_vertices = 128;
-    static constexpr double far = 1e6;
+    static constexpr double furthest = 1e6;
 
     struct Piece {
         int first, last;  // it stands for one piece in each of these strips
@@ -103,7 +103,7 @@ private:
         points_.resize((shape.size - 1) / step + 1);
         for (std::size_t k = 0; k < points_.size(); ++k) {
             const Point p = view(shape.points[k * step]);
-            points_[k] = {within(p.x, -far, far), within(p.y * (1 / pitch) + rows / 2, -far, far)};
+            points_[k] = {within(p.x, -furthest, furthest), within(p.y * (1 / pitch) + rows / 2, -furthest, furthest)};
         }
         const Box box = Polygon{points_.data(), points_.size()}.box();
         if (box.low.y < 0 || box.high.y > rows - 1)

@@ -63,13 +63,23 @@ private:
         }
     };
 
+    struct Winding {
+        int a, b;
+
+        int in_both() const { return (a != 0) & (b != 0); }
+        int in_either() const { return (a | b) != 0; }
+    };
+
     struct Chain {
         const Vertex *at, *last;   // the start of an edge at or below the line; the highest vertex
         int direction, owner;      // the change in winding; which polygon
         int both = 0, either = 0;  // +1 where it ends such a region, -1 where it begins one
+        Winding winding{0, 0};     // to its right
         double safe_until = never;
         bool crosses = false;  // at safe_until; otherwise it only has to be looked at again
+        const Vertex *own_edge = nullptr, *next_edge = nullptr;  // on which it crosses the next chain
 
+        void skip_to(const Vertex* reached) { at = std::max(at, reached); }
         const Vertex& edge(double y) {
             while (at + 1 < last && at[1].y <= y) ++at;
             return *at;
@@ -136,8 +146,9 @@ private:
         y_ = std::min(turnover, check);
         if (turnover <= check) return start_and_end_chains();
         if (active_[k].crosses) {
+            active_[k].skip_to(active_[k].own_edge), active_[k + 1].skip_to(active_[k].next_edge);
             std::swap(active_[k], active_[k + 1]);
-            label();
+            label(k, k + 2);
             if (k > 0) certify(k - 1);
             certify(k + 1);
         }
@@ -165,7 +176,7 @@ private:
             added->safe_until = stale;
             if (added != active_.begin()) added[-1].safe_until = stale;
         }
-        label();
+        label(0, active_.size());
         for (std::size_t k = 0; k < active_.size(); ++k)
             if (active_[k].safe_until == stale) certify(k);
     }
@@ -201,16 +212,18 @@ private:
             left += l <= r, right += r <= l;
             y = above, gap = later;
         }
-        chain.safe_until = y;
+        chain.safe_until = y, chain.own_edge = left, chain.next_edge = right;
     }
 
-    // Gives each chain its signs, and settles the area of any whose signs change.
-    void label() {
-        int winding[2] = {0, 0}, in_both = 0, in_either = 0;
-        for (Chain& chain : active_) {
-            winding[0] += chain.direction * (1 - chain.owner), winding[1] += chain.direction * chain.owner;
-            const int inside_both = (winding[0] != 0) & (winding[1] != 0),
-                      inside_either = (winding[0] | winding[1]) != 0;
+    // Gives some neighbouring chains their signs, and settles the area of any whose signs change.
+    void label(std::size_t first, std::size_t end) {
+        Winding winding = first > 0 ? active_[first - 1].winding : Winding{0, 0};
+        int in_both = winding.in_both(), in_either = winding.in_either();
+        for (std::size_t k = first; k < end; ++k) {
+            Chain& chain = active_[k];
+            winding.a += chain.direction * (1 - chain.owner), winding.b += chain.direction * chain.owner;
+            chain.winding = winding;
+            const int inside_both = winding.in_both(), inside_either = winding.in_either();
             const int both = in_both - inside_both, either = in_either - inside_either;
             in_both = inside_both, in_either = inside_either;
             if (both == chain.both && either == chain.either) continue;

@@ -8,7 +8,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ MAX_LEVELS = 16384  # an end's row, direction and x share 31 bits
 TALLEST = 4  # levels in one strip
 MAX_WIDTH = 65534
 
-_REACH = 8  # a shape further than this many typical sizes from the rest is left off their grid
 _MAX_SLOTS = 48
 _MAX_STAGE = 2**17  # levels × slots
 
@@ -64,13 +63,19 @@ class Roughness:
     def joined(cls, parts: "list[Roughness]") -> Self:
         return cls(np.concatenate([part.table for part in parts]))
 
-    def core(self) -> NDArray[np.bool_]:
-        """The shapes that are neither far from the others nor huge beside them."""
-        with np.errstate(all="ignore"):
-            centres, middle = self.low / 2 + self.high / 2, len(self.table) // 2
-            centre = centres[np.argsort(centres[:, 0])[middle]]
-            reach = _REACH * np.sort((self.high - self.low).max(axis=1))[middle]
-            return np.asarray(((self.low >= centre - reach) & (self.high <= centre + reach)).all(axis=1))
+    def core(self, margin: float = 0.0) -> "Core | None":
+        """None if no shape is in it. `margin` is added on each side of its box, as a share of the box."""
+        found = _native.core(self.table, margin)
+        return None if found is None else Core(*found)
+
+
+class Core(NamedTuple):
+    """The shapes that are neither far from the others nor huge beside them, their box, and their most chains."""
+
+    members: NDArray[np.bool_]
+    low: Floats
+    high: Floats
+    chains: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,9 +84,5 @@ class Layout:
 
 def _extent(parts: list[Roughness], margin: float) -> tuple[Floats, Floats, float] | None:
     """The box and the number of chains that all but the outliers keep to, with a margin."""
-    shapes = Roughness.joined(parts)
-    if not (core := shapes.core()).any():
-        return None
-    low, high = shapes.low[core].min(axis=0), shapes.high[core].max(axis=0)
-    room = margin * (high - low)
-    return low - room, high + room, shapes.chains[core].max() * (1 + 2 * margin) + 4
+    core = Roughness.joined(parts).core(margin)
+    return None if core is None else (core.low, core.high, core.chains * (1 + 2 * margin) + 4)

@@ -153,10 +153,9 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
     view, steepest = choice
     sides = parallel_map(lambda polygons: view.measure(polygons, steepest), [a, b], threads)
     both = Roughness.joined(sides)
-    core = both.core()
-    if not core.any():
+    if (found := both.core()) is None:
         return None
-    low, high = both.low[core].min(axis=0), both.high[core].max(axis=0)
+    core, low, high, _ = found
 
     steps = _STEP_SHARE * allowed / 2 * np.abs(both.area) / (0.55 * both.dy)
     pitches = _pitches(both, np.quantile(both.chains[core], 0.99), allowed)

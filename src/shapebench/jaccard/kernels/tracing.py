@@ -29,7 +29,8 @@ X, Y, INTEGRAL, FIRST, STEP, BEND = range(REAL_TABLES := 6)
 BEFORE, TURNS = range(WHOLE_TABLES := 2)  # the crossings before an edge; the vertices where chains begin
 
 _reals = Vector(F64, EDGES)
-_sums = types.UniTuple(_reals, 3)  # over the edges so far: ∫ x dy, travel lane by lane, and the crossings
+_counts = Vector(I32, EDGES)
+_sums = types.Tuple([_reals, _reals, _counts])  # so far: ∫ x dy, travel lane by lane, and the crossings
 
 
 @part
@@ -69,7 +70,7 @@ def place(vertices: Any, n: int, frame: Any, levels: int, width: int, reals: Any
 
 @operation(_sums)
 def _no_edges(any_value: Value) -> list[Value]:
-    return [any_value.new(_reals.llvm(None))] * 3
+    return [any_value.new(kind.llvm(None)) for kind in _sums]
 
 
 @operation(types.Tuple([_sums, types.int64]))
@@ -83,22 +84,22 @@ def _set_up_edges(
 
     integral, travel, crossings = sums
     x, y, to_x, to_y = (table(which).at(shift).load(F64, EDGES) for shift in (0, 1) for which in (X, Y))
-    dx, dy, level = to_x - x, to_y - y, y.to(I32).to(F64)
+    dx, dy, level, to_level = to_x - x, to_y - y, y.to(I32), to_y.to(I32)
     rising, slope, last = dy > 0.0, dx / dy, [EDGES - 1] * EDGES
-    area, count = (x + to_x) * 0.5 * dy, abs(to_y.to(I32).to(F64) - level)
+    area, count = (x + to_x) * 0.5 * dy, level.upper(to_level) - level.lower(to_level)
     integrals, all_crossings = integral + area.running_sum(), crossings + count.running_sum()
-    rise, sign = (level + 1.0).where(rising, level) - y, y.like(1.0).where(rising, -1.0)
+    rise, sign = (level + 1).where(rising, level).to(F64) - y, y.like(1.0).where(rising, -1.0)
     first_x = x + rise * slope
     table(INTEGRAL).store(integrals - area)
     table(FIRST).store((integrals - area + (x + first_x) * 0.5 * rise).where(strips, first_x))
     table(STEP).store(first_x.where(strips, slope) * sign)
     table(BEND).store((slope * 0.5).where(strips, 0.0))
-    wholes.at(room * BEFORE + k).store((all_crossings - count).lower(2.0**30).to(I32))
+    wholes.at(room * BEFORE + k).store(all_crossings - count)
     travel += abs(dx) * height.to(F64)
-    return [[integrals.shuffle(last), travel, all_crossings.shuffle(last)], rising.bits()]
+    return [[integrals.shuffle(last), travel, all_crossings.shuffle(last).lower(2**30)], rising.bits()]
 
 
-@operation(types.UniTuple(types.float64, 3))
+@operation(types.Tuple([types.float64, types.float64, types.int32]))
 def _totals(sums: list[Value]) -> list[Value]:
     return [sums[0].lane(0), sums[1].running_sum().lane(EDGES - 1), sums[2].lane(0)]
 
