@@ -1,4 +1,4 @@
-"""The GPU's matrix kernel against the CPU's, and against a product of masks on the same GPU. Needs PyTorch."""
+"""The GPU's matrix kernel against the CPU's, and against a product of masks on that GPU. Needs PyTorch."""
 
 import pytest
 

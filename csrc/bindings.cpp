@@ -147,8 +147,7 @@ Array<double> measure_roughness(py::handle set, py::handle frame, double steepes
     Array<double> table({polygons.size, py::ssize_t{sizeof(Roughness) / sizeof(double)}});
     Roughness* out = reinterpret_cast<Roughness*>(table.mutable_data());
     without_gil([&] {
-        for (py::ssize_t k = 0; k < polygons.size; ++k)
-            out[k] = roughness(polygons[k], view, steepest);
+        for (py::ssize_t k = 0; k < polygons.size; ++k) out[k] = roughness(polygons[k], view, steepest);
     });
     return table;
 }
@@ -161,13 +160,14 @@ py::object core(const Array<double>& table, double margin) {
     const Point room{margin * (high.x - low.x), margin * (high.y - low.y)};
     if (!std::isfinite(room.x + room.y)) return py::none();
     const Box box{low - room, {high.x + room.x, high.y + room.y}};
-    return py::make_tuple(to_array<bool>(found.members), Array<double>(2, &box.low.x), Array<double>(2, &box.high.x),
-                          found.chains);
+    return py::make_tuple(to_array<bool>(found.members), Array<double>(2, &box.low.x),
+                          Array<double>(2, &box.high.x), found.chains);
 }
 
 Array<std::int64_t> likeness_order(py::handle set) {
     const Packed polygons(set);
-    return to_array<std::int64_t>(without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
+    return to_array<std::int64_t>(
+        without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
 }
 
 py::object rounding(const py::list& pilots) {

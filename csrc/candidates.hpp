@@ -12,13 +12,13 @@ namespace shapebench {
 
 // Above every real value. For integers it leaves room to add a price.
 template <class Value>
-constexpr Value unreachable = std::numeric_limits<Value>::has_infinity
-                                  ? std::numeric_limits<Value>::infinity()
-                                  : std::numeric_limits<Value>::max() / 2;
+constexpr Value unreachable =
+    std::numeric_limits<Value>::has_infinity ? std::numeric_limits<Value>::infinity()
+                                             : std::numeric_limits<Value>::max() / 2;
 
 template <class Value>
-constexpr Value largest_reachable = std::is_floating_point_v<Value> ? std::numeric_limits<Value>::max()
-                                                                    : unreachable<Value> - 1;
+constexpr Value largest_reachable =
+    std::is_floating_point_v<Value> ? std::numeric_limits<Value>::max() : unreachable<Value> - 1;
 
 template <class Value>
 inline Value lesser(Value a, Value b) {

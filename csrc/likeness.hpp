@@ -20,7 +20,8 @@ namespace shapebench {
 class LikenessOrder {
 public:
     template <class Polygons>
-    LikenessOrder(const Polygons& polygons, std::size_t n) : features_(n), order_(n), sorted_(n), buckets_(n) {
+    LikenessOrder(const Polygons& polygons, std::size_t n)
+        : features_(n), order_(n), sorted_(n), buckets_(n) {
         for (std::size_t k = 0; k < n; ++k) {
             const Polygon polygon = polygons[k], ahead = polygons[std::min(k + 3, n - 1)];
             for (std::size_t v = 0; v < vertices; ++v) {

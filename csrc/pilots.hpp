@@ -23,7 +23,8 @@ struct View {
     }
     View turned(const double* turn) const {
         View view = *this;
-        for (int k = 0; k < 4; ++k) view.matrix[k] = turn[k & 2] * matrix[k & 1] + turn[k | 1] * matrix[k | 2];
+        for (int k = 0; k < 4; ++k)
+            view.matrix[k] = turn[k & 2] * matrix[k & 1] + turn[k | 1] * matrix[k | 2];
         return view;
     }
 };
@@ -60,7 +61,8 @@ inline std::optional<View> rounding_view(const std::vector<Polygon>& shapes) {
     if (!(xx * rest > std::pow(thinnest * (xx + yy), 2))) return std::nullopt;
     const double size = median(sizes), sx = std::sqrt(n / 2 / xx) / size, sy = std::sqrt(n / 2 / rest) / size;
     if (!(1e-290 < size && size < 1e290)) return std::nullopt;
-    return View{centres[std::find(sizes.begin(), sizes.end(), size) - sizes.begin()], {sx, 0, -xy / xx * sy, sy}};
+    return View{centres[std::find(sizes.begin(), sizes.end(), size) - sizes.begin()],
+                {sx, 0, -xy / xx * sy, sy}};
 }
 
 }  // namespace shapebench

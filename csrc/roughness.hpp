@@ -58,7 +58,8 @@ struct Core {
         std::vector<double> xs(n), sizes(n);
         for (std::size_t k = 0; k < n; ++k) {
             const auto [low, high] = shapes[k].box;
-            xs[k] = or_last(low.x / 2 + high.x / 2), sizes[k] = or_last(std::max(high.x - low.x, high.y - low.y));
+            xs[k] = or_last(low.x / 2 + high.x / 2),
+            sizes[k] = or_last(std::max(high.x - low.x, high.y - low.y));
         }
         const Box middle = shapes[std::find(xs.begin(), xs.end(), median(xs)) - xs.begin()].box;
         const Point centre{middle.low.x / 2 + middle.high.x / 2, middle.low.y / 2 + middle.high.y / 2};

@@ -37,7 +37,8 @@ public:
         for (std::size_t k = 0, shape = 0; k < pieces_.size(); ++k) {
             while (k == ends[shape]) ++shape;
             const Piece piece = pieces_[k];
-            const double share = piece.cube * (totals[shape] > most ? most / totals[shape] : 1) / shapes.size();
+            const double share =
+                piece.cube * (totals[shape] > most ? most / totals[shape] : 1) / shapes.size();
             cubes_[piece.first] += share, cubes_[piece.last + 1] -= share;
         }
         double sum = 0;
@@ -103,7 +104,8 @@ private:
         points_.resize((shape.size - 1) / step + 1);
         for (std::size_t k = 0; k < points_.size(); ++k) {
             const Point p = view(shape.points[k * step]);
-            points_[k] = {within(p.x, -furthest, furthest), within(p.y * (1 / pitch) + rows / 2, -furthest, furthest)};
+            points_[k] = {within(p.x, -furthest, furthest),
+                          within(p.y * (1 / pitch) + rows / 2, -furthest, furthest)};
         }
         const Box box = Polygon{points_.data(), points_.size()}.box();
         if (box.low.y < 0 || box.high.y > rows - 1)
@@ -128,7 +130,8 @@ private:
             width += std::abs(d.x);
             if (next != level) {
                 const int below = std::min(level, next), above = std::max(level, next);
-                const double slope = std::abs(d.x / d.y), past = std::abs(level + (next > level) - to.y) * slope;
+                const double slope = std::abs(d.x / d.y),
+                             past = std::abs(level + (next > level) - to.y) * slope;
                 add(level, level, width - past);
                 if (above - below > 1) add(below + 1, above - 1, slope);
                 width = past - (above - below - 1) * slope;

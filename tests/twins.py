@@ -65,7 +65,7 @@ def catmull_rom(points, closed, steps):
 
 
 def strip_areas(polygon, sides):
-    """For each strip between two heights: the polygon's area in it, and the area from x = 0 to the polygon."""
+    """For each strip between two heights: a convex polygon's area, and the area between it and x = 0."""
     shape = shapely.Polygon(polygon)
     shadow = shapely.MultiPoint([*polygon, *(polygon * [0, 1])]).convex_hull
     strips = shapely.box(0, sides[:-1], polygon[:, 0].max(), sides[1:])

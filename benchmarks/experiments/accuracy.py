@@ -1,12 +1,16 @@
 """The matrix's error against `tolerance`, and the matching's against exact areas and an exact solver."""
 
 import time
+from unittest import mock
 
 import numpy as np
 import scipy.optimize
 
 import shapebench as sb
+from shapebench import matching
+from shapebench._types import UNIT
 from shapebench.geometry import splines
+from shapebench.jaccard import exact
 
 ANATOMIES = ("kidney", "callosum", "femur", "hand")
 
@@ -17,13 +21,13 @@ def polygons(model, n, seed):
 
 def matrix_errors(n=400):
     sets = [[polygons(sb.load_model(name), n, seed) for seed in (0, 1)] for name in ANATOMIES]
-    exact = [sb.jaccard_distance_matrix(a, b, tolerance=1e-6) for a, b in sets]
+    truths = [sb.jaccard_distance_matrix(a, b, tolerance=1e-6) for a, b in sets]
     sb.jaccard_distance_matrix(*sets[0])
     print("tolerance  worst error  rms error  ns an entry")
     for tolerance in (0.1, 1e-2, 2e-3, 5e-4, 1e-4):
         start = time.perf_counter()
         found = [sb.jaccard_distance_matrix(a, b, tolerance=tolerance) for a, b in sets]
-        seconds, errors = time.perf_counter() - start, np.subtract(found, exact)
+        seconds, errors = time.perf_counter() - start, np.subtract(found, truths)
         each = 1e9 * seconds / errors.size
         print(f"{tolerance:9g}  {abs(errors).max():11.1e}  {errors.std():9.1e}  {each:11.0f}")
 
@@ -67,6 +71,28 @@ def matching_errors():
         print(f"{n:5}  {len(errors):5}  {abs(errors).max():11.1e}  {errors.mean():10.1e}", flush=True)
 
 
+def unlucky_audits(n=2000, draws=1000):
+    """Match once, then audit the same matching again and again, each time on other pairs."""
+    rng, worst, audit = np.random.default_rng(0), [], matching._audit
+    for name in ANATOMIES:
+        for k, (first, second) in enumerate(list(rivals(sb.load_model(name)))[:3]):
+            a, b = polygons(first, n, 2 * k), polygons(second, n, 2 * k + 1)
+            with mock.patch.object(matching, "_audit", side_effect=audit) as spy:
+                sb.matching_distance(a, b)
+            sketch, solution, _ = spy.call_args.args
+            truths = exact.listed(sketch.a, np.arange(n), sketch.b, solution.columns, 2)
+            uncorrected = solution.costs.mean() / UNIT - exact_optimum(a, b)
+            with (
+                mock.patch.object(matching, "_audit_order", rng.permutation),
+                mock.patch.object(matching, "_misleading_noise", return_value=np.inf),
+                mock.patch.object(exact, "listed", lambda _, rows, *__, known=truths: known[rows]),
+            ):
+                audits = [audit(sketch, solution, 1) for _ in range(draws)]
+            worst += [abs(uncorrected - errors.mean()) for errors, excess in audits if excess <= 1]
+    print(f"worst error over {len(worst)} audits that passed: {max(worst):.1e}")
+
+
 if __name__ == "__main__":
     matrix_errors()
     matching_errors()
+    unlucky_audits()

@@ -92,9 +92,11 @@ def main():
     for name in ANATOMIES:
         a, b = (polygons(sb.load_model(name), seed, n=2000) for seed in (0, 1))
         sets = [pack(a, "a"), pack(b, "b")]
-        grid = Layout.for_pilots([spread(s, 4) for s in sets], matching.target_noise(2000)).grid
-        first, second = raster.rasterise(sets, grid, 1)
-        blocks, out = raster.row_blocks(first, second), raster.empty_costs(2000, 2000)
+        grid = Layout.for_pilots(
+            [spread(s, matching._PILOTS) for s in sets], matching.target_noise(2000)
+        ).grid
+        first, second = raster.rasterise([s.take(s.by_likeness()) for s in sets], grid, 1)
+        blocks, out = raster.row_blocks(first, second, 1), raster.empty_costs(2000, 2000)
         time, _ = seconds(
             lambda f=first, s=second, k=blocks, o=out: [
                 raster.block_distances(f, x, s, o[x.start :]) for x in k

@@ -1,6 +1,6 @@
 """Running work that releases the GIL on several cores.
 
-Threads live for one public call at most, so there is no pool for a fork to break or for concurrent callers to share.
+Threads live for one public call at most, so there is no pool for a fork to break or for callers to share.
 """
 
 import contextlib
@@ -62,7 +62,7 @@ def checkpoint() -> None:
 
 @contextlib.contextmanager
 def crew() -> Iterator[list[_Helper]]:
-    """Keep threads from one `parallel_map` to the next: waking one takes a tenth of the time of starting one."""
+    """Keep threads from one `parallel_map` to the next: waking one is ten times as quick as starting one."""
     if _scope.idle is not None:
         yield _scope.idle
         return

@@ -275,3 +275,22 @@ def test_arc_length_finds_its_own_start(key):
 def test_true_landmarks_at_a_cusp_are_in_order():
     key = sb.generate("hand", rng=2)[1]  # on one shape, the web between two fingers folds
     assert place(key.landmarks, key).out_of_order == 0
+
+
+@pytest.mark.parametrize("jitter", [0, 0.03])
+def test_drafts_are_audited_against_the_full_resolution(jitter, monkeypatch):
+    truth = sb.load_model("callosum")
+    covariance = truth.covariance + jitter**2 * truth.mean.var(axis=0).sum() * np.eye(128)
+    model = sb.PointDistributionModel(truth.mean, covariance, closed=True)
+    sizes, rasterise = set(), raster.spans.rasterise
+    monkeypatch.setattr(
+        raster.spans, "rasterise", lambda p, grid: sizes.add(p.stops[0] - p.starts[0]) or rasterise(p, grid)
+    )
+    floor = sb.measure_floor(model, n_samples=1000, rounds=1, rng=5)
+    assert sizes == {256}
+    a, b = (
+        splines.outline(model.sample(1000, rng=stream(5, Stream.TRUTH_SAMPLES, 0, copy)), closed=True)
+        for copy in (0, 1)
+    )
+    columns = sb.linear_sum_assignment(sb.jaccard_distance_matrix(a, b))[1]
+    assert floor.rounds[0] == pytest.approx(sb.paired_distances(a, b[columns]).mean(), abs=1e-4)

@@ -26,7 +26,7 @@ _MAX_STAGE = 2**17  # levels × slots
 
 
 def turns(count: int) -> Floats:
-    """Rotations over half a circle. None is along an axis or a diagonal, as drawn shapes' long edges tend to be."""
+    """Rotations over half a circle. They avoid the axes and diagonals, where drawn shapes have long edges."""
     angles = (np.arange(count) + 0.381966) * np.pi / count
     return np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]).transpose(2, 0, 1)
 
@@ -70,7 +70,7 @@ class Roughness:
 
 
 class Core(NamedTuple):
-    """The shapes that are neither far from the others nor huge beside them, their box, and their most chains."""
+    """The shapes that are neither far from the others nor huge beside them, and what they keep to."""
 
     members: NDArray[np.bool_]
     low: Floats

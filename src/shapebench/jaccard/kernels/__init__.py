@@ -1,9 +1,9 @@
 """The numba kernels: polygons to spans (`spans`), and spans to distances (`overlaps`).
 
-All polygons are cut by the same lines, y = 1, 2, 3 ... Between two lies a *level*. A *row* is either a line or
-a strip of a few levels. A *span* is an interval of a row that lies inside a polygon, with 16-bit ends. Shapes go in *groups* of
-LANES; an *item* holds one span of one row for each shape of a group, as LANES left ends and then LANES right
-ends.
+All polygons are cut by the same lines, y = 1, 2, 3 ... Between two lies a *level*. A *row* is either a line
+or a strip of a few levels. A *span* is an interval of a row that lies inside a polygon, with 16-bit ends.
+Shapes go in *groups* of LANES; an *item* holds one span of one row for each shape of a group, as LANES left
+ends and then LANES right ends.
 """
 
 import functools

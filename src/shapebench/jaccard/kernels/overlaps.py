@@ -26,7 +26,7 @@ _sums = types.UniTuple(_words, TILE)
 
 @operation(types.void)
 def _cut_tiles(items: Value, item: Value, tiles: Value, k: Value, room: Value, hulls: Value) -> None:
-    """Copy an item's spans to its tiles, with each end doubled into 32 bits: CPUs broadcast those for free."""
+    """Copy an item's spans to its tiles, each end doubled into 32 bits: CPUs broadcast those for free."""
     for side in (0, 1):
         ends = items.at(item * ITEM + side * LANES).load(U16, LANES)
         for tile in range(TILES):
@@ -45,7 +45,7 @@ def _no_load(any_value: Value) -> Value:
 
 @operation(types.Tuple([_words, types.boolean]))
 def _add_load(load: Value, items: Value, item: Value) -> list[Value]:
-    """Add an item's lengths, which bound its overlaps. If that overflows, start again from them and say so."""
+    """Add an item's lengths, which bound its overlaps. On overflow, start again from them and say so."""
     left, right = (items.at(item * ITEM + side * LANES).load(U16, LANES) for side in (0, 1))
     lengths = right.beyond(left)
     full = load.beyond(lengths ^ 0xFFFF).greatest() > 0
@@ -138,7 +138,7 @@ def _distances(
     tiles_: Any, tile_hulls_: Any, marks_: Any, pairs_: Any, meetings_: Any, totals_: Any,
     out_: Any, minima_: Any,
 ) -> None:  # fmt: skip
-    """Write the distances from some groups of a to all of b, and lower `minima`: the columns', then the rows'."""
+    """Write the distances from some groups of a to all of b. `minima` has the columns', then the rows'."""
     a_items, a_offsets, a_areas = pointer(a_items_), pointer(a_offsets_), pointer(a_areas_)
     b_items, b_offsets, b_areas = pointer(b_items_), pointer(b_offsets_), pointer(b_areas_)
     b_hulls, tiles, tile_hulls, marks = (

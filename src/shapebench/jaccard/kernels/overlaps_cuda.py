@@ -21,7 +21,7 @@ _FEWEST_BLOCKS = 128  # numba-cuda warns of a smaller launch; the spare blocks d
 
 @cuda.jit  # type: ignore[untyped-decorator]
 def _distances(a: Any, first_group: int, b: Any, rows: int, out: Any, minima: Any) -> None:
-    """`a` and `b` are the items, hulls, offsets and areas of two `Spans`. `minima` has the columns', then the rows'."""
+    """`a` and `b` are the arrays of two `Spans`. `minima` has the columns', then the rows'."""
     a_items, a_hulls, a_offsets, a_areas = a
     b_items, b_hulls, b_offsets, b_areas = b
     top, b_group = (

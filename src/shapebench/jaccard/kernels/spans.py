@@ -84,7 +84,8 @@ def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane:
 
 @kernel
 def _rasterise(
-    vertices_: Any, starts_: Any, stops_: Any, frame_: Any, row_of_: Any, width: int, slots: int, strips: bool,
+    vertices_: Any, starts_: Any, stops_: Any,
+    frame_: Any, row_of_: Any, width: int, slots: int, strips: bool,
     room: int, lines_: Any, reals_: Any, wholes_: Any, values_: Any, ends_: Any, depths_: Any, stage_: Any,
     items_: Any, hulls_: Any, offsets_: Any, areas_: Any, travel_: Any,
 ) -> int:  # fmt: skip

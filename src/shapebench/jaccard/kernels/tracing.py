@@ -1,10 +1,10 @@
 """One polygon's boundary, followed over the grid: where it begins and ends spans.
 
-On a line, an *end* is the x at which the boundary crosses. In a strip it is ∫ x dy from the crossing of
-one side to that of the other: the boundary's mean x, times the strip's height. A boundary that turns back inside a strip is given a
-spike of no width from the turn to the strip's far side, so that both halves cross. Every area is then exact
-to the ends' rounding, and an overlap is wrong only in the strips where two boundaries meet. That makes the
-error less than half that of lines, but it has no useful bound.
+On a line, an *end* is the x at which the boundary crosses. In a strip it is ∫ x dy from the crossing of one
+side to that of the other: the boundary's mean x, times the strip's height. A boundary that turns back inside
+a strip is given a spike of no width from the turn to the strip's far side, so that both halves cross. Areas
+are then kept, and an overlap is wrong only in the strips where two boundaries meet. That makes the error less
+than half that of lines, but it has no useful bound.
 
 An end is one integer: x in the low 16 bits, and above them its *key*, which is twice its row, plus 1 if the
 boundary rises there.

@@ -1,0 +1,43 @@
+"""Files that released versions saved, all from a small synthetic model. Each must open, whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shapebench as sb
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
+def saved(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "saved")
+
+
+def leaves(value, path=()):
+    """Nested JSON values, by their paths. A record that is written anew names the version that wrote it."""
+    if not isinstance(value, dict | list):
+        return {} if path[-1] == "shapebench_version" else {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, item in items for key, leaf in leaves(item, (*path, name)).items()}
+
+
+def test_a_model_a_challenge_and_its_key_belong_together(saved):
+    key, challenge = sb.load_key(saved / "challenge.key.npz"), sb.load_challenge(saved / "challenge")
+    assert key.truth.hash == sb.load_model(saved / "model.npz").hash
+    assert np.array_equal(challenge.contours, key.challenge.contours)
+    assert sb.score(key.landmarks, key, n_samples=20, rounds=1).correspondence_error == pytest.approx(0)
+
+
+def test_a_study_gives_the_results_that_it_recorded(saved):
+    recorded = json.loads((saved / "study" / "results.json").read_text("utf-8"))
+    reopened = json.loads(json.dumps(sb.load_study(saved / "study").to_dict()))
+    assert leaves(reopened) == pytest.approx(leaves(recorded))
+
+
+def test_a_recorded_seed_repeats_its_score_within_the_accuracy(saved):
+    old = sb.load_study(saved / "study").scores("oracle")[0]
+    new = sb.evaluate("oracle", saved / "model.npz", n_shapes=6, n_samples=40, rounds=2, rng=0)
+    assert new.protocol == old.protocol
+    assert new.delta_b_rounds == pytest.approx(old.delta_b_rounds, abs=1e-4)
