@@ -102,7 +102,8 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], thre
         helpers: list[_Helper] = []
         try:
             for _ in range(min(threads, len(items)) - 1):
-                helpers.append(helper := idle.pop() if idle else _Helper())
+                # A thread from before a fork is dead.
+                helpers.append(helper := idle.pop() if idle and idle[-1].thread.is_alive() else _Helper())
                 helper.jobs.put(work)
                 if helper.thread.ident is None:
                     helper.thread.start()

@@ -39,6 +39,19 @@ def test_scoring_after_a_fork():
         assert pool.apply_async(quick_score, [0]).get(120) == expected
 
 
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_scoring_after_a_fork_in_the_middle_of_a_call():
+    shapes, scores = figures.family("blobs", 100, 0), []
+
+    def fork(_):
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            scores.append(pool.apply_async(quick_score, [0]).get(60))
+
+    sb.matching_distance(shapes, shapes, threads=2, progress=fork)
+    assert scores == [quick_score(0)]
+
+
 def test_four_threads_scoring_at_once():
     quick_score(0)
     before = threadpoolctl.threadpool_info()

@@ -4,7 +4,6 @@ Jaccard distance survives any affine map, so the frame is free. It is taken wher
 and of radius about 1, and turned to whichever direction makes the least work.
 """
 
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -117,11 +116,11 @@ class Grid:
             row_of = (twelfths.cumsum(dtype=np.int32) - twelfths) // 12
         return cls(view, corner, pitch, step, levels, width, slots, bool(heights), row_of)
 
-    @functools.cached_property
+    @property
     def rows(self) -> int:
         return int(self.row_of[-1]) + 1
 
-    @functools.cached_property
+    @property
     def frame(self) -> Floats:
         """The kernel's form: an origin, then for x and for y two factors and an offset."""
         (xx, xy), (yx, yy) = self.view.matrix.tolist()

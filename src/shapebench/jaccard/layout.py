@@ -3,8 +3,7 @@
 `csrc/strips.hpp` has the model of the error and of the work.
 """
 
-import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -34,17 +33,16 @@ class Layout:
     high: Floats
     chains: float
     coarse: bool
+    grid: Grid = field(init=False)
 
-    @functools.cached_property
-    def grid(self) -> Grid:
-        def heights(y: Floats) -> NDArray[np.uint8]:
-            return self.heights.take(
-                (y / _native.TRIAL_PITCH + len(self.heights) / 2).astype(int), mode="clip"
-            )
-
+    def __post_init__(self) -> None:
         step = self.pitch / _STEPS_PER_PITCH
-        grid = Grid.over(self.view, self.low, self.high, self.pitch, step, self.chains, heights)
-        return replace(grid, coarse=self.coarse)
+        grid = Grid.over(self.view, self.low, self.high, self.pitch, step, self.chains, self._heights_at)
+        object.__setattr__(self, "grid", replace(grid, coarse=self.coarse))
+
+    def _heights_at(self, y: Floats) -> NDArray[np.uint8]:
+        places = y / _native.TRIAL_PITCH + len(self.heights) / 2
+        return self.heights.take(places.astype(int), mode="clip")
 
     @classmethod
     def for_pilots(cls, pilots: list[Packed], noise: float) -> Self | None:

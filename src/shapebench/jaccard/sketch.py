@@ -56,7 +56,7 @@ def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[Spans]"
 
 
 class _Exposure:
-    """The most that a raster can be wrong by, over the area: half a row times the boundary's |dx|.
+    """The most that a raster can be wrong by, over the area: half of its travel.
 
     That is far above the usual error, but it singles out the shapes for which the usual error says nothing.
     Such a shape is *odd*. Its pairs are judged one by one: a small shape beside a large one is harmless.
@@ -159,10 +159,8 @@ class Sketch:
         from . import raster
 
         chosen = raster.rasterise_part(self.a, indices, self.layout.grid)
-        costs = raster.block_distances(
-            chosen, slice(0, len(indices)), self._spans[1], None, self.device
-        ).costs
-        return self._patched(costs, indices)
+        block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1], None, self.device)
+        return self._patched(block.costs, indices)
 
     def _swept(self, rows: Indices, out: Costs | None) -> Costs:
         costs = np.empty((len(rows), self.n), np.uint16) if out is None else out[: len(rows)]

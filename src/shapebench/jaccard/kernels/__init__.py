@@ -6,7 +6,6 @@ Shapes go in *groups* of LANES; an *item* holds one span of one row for each sha
 ends and then LANES right ends.
 """
 
-import functools
 from dataclasses import dataclass
 
 import numba
@@ -52,8 +51,3 @@ class Spans:
 
     def __len__(self) -> int:
         return len(self.travel)
-
-    @functools.cached_property
-    def most_items(self) -> int:
-        """In one group."""
-        return int(np.diff(self.offsets[:: self.grid.rows]).max())

@@ -206,7 +206,8 @@ def _distances(
 
 def fill(out: Costs, a: Spans, rows: slice, b: Spans) -> Block:
     """Write the distances from whole groups of `a` to all of `b`. `out` must be padded both ways."""
-    n, columns, room = rows.stop - rows.start, len(b.areas), a.most_items + 1
+    n, columns, starts = rows.stop - rows.start, len(b.areas), a.offsets[:: a.grid.rows]
+    room = int((starts[1:] - starts[:-1]).max()) + 1  # for the items of any one group
     most_pairs = room * a.grid.slots + WORD
     minima = np.full(columns + padded(n), UNIT, np.uint16)
     _distances(
