@@ -53,8 +53,9 @@ public:
 
     // For each of the trial's strips, how many times the thinnest strip's height the real ones should have.
     void choose_heights(std::uint8_t* heights) const {
-        // Least work for a given error wants the height to go as (work / cubes)^0.22, rounded.
-        constexpr double steps[] = {4.8, 59, 280};
+        // Least work for a given error wants the height to go as (work / cubes)^0.22. It steps up
+        // where that has grown 1.7, 2.9 and 4.2 times.
+        constexpr double steps[] = {11, 134, 645};
         double peak = 0;
         for (int row = 0; row < rows; ++row) peak = std::max(peak, need(row));
         for (int row = 0; row < rows; ++row) {
