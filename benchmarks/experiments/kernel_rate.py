@@ -11,7 +11,7 @@ import shapebench as sb
 from shapebench import _native, matching
 from shapebench.assignment import blockwise
 from shapebench.jaccard import raster
-from shapebench.jaccard.kernels import EMPTY, LANES, TILE, overlaps
+from shapebench.jaccard.kernels import EMPTY, LANES, TILE, aligned_empty, overlaps
 from shapebench.jaccard.kernels.vectors import pointer
 from shapebench.jaccard.layout import Layout
 from shapebench.jaccard.polygons import pack, spread
@@ -36,11 +36,10 @@ def bare_steps(tiles, items, totals, steps):
 
 def hulls(spans, width):
     """(tiles, rows, slots) least left ends and greatest right ends, for tiles of `width` shapes."""
-    counts = np.diff(spans.offsets)
-    line = np.repeat(np.arange(len(counts)), counts)
-    ends = spans.items.reshape(-1, 2, LANES // width, width)
+    counts = np.diff(spans.offsets).ravel()
+    line, slot = np.nonzero(np.arange(counts.max()) < counts[:, None])
+    ends = spans.items.reshape(-1, 2, LANES // width, width)[spans.offsets[:, :-1].ravel()[line] + slot]
     low, high = (np.full((len(counts), counts.max(), LANES // width), empty) for empty in (EMPTY, 0))
-    slot = np.arange(len(line)) - spans.offsets[line]
     low[line, slot], high[line, slot] = ends[:, 0].min(axis=-1), ends[:, 1].max(axis=-1)
     rows = spans.grid.rows
     return [
@@ -86,7 +85,7 @@ def stages(a, b):
 
 
 def main():
-    buffers = [raster._aligned(4096, kind) for kind in (np.int32, np.uint16, np.int32)]
+    buffers = [aligned_empty(8192).view(kind) for kind in (np.int32, np.uint16, np.int32)]
     bare_steps(*buffers, 1)
     print("truth     kernel  bare (1e9 instructions/s)  useful | ms: plan  rasterise  matrix  solve  audit")
     for name in ANATOMIES:

@@ -35,10 +35,10 @@ def rasterised(shapes, grid):
 
 def unpacked(spans):
     """(shapes, rows, spans, 2) ends; a span that is not there is (0, 0)."""
-    counts = np.diff(spans.offsets)
-    line = np.repeat(np.arange(len(counts)), counts)
+    counts = np.diff(spans.offsets).ravel()
+    line, slot = np.nonzero(np.arange(counts.max()) < counts[:, None])
     ends = np.zeros((len(counts), counts.max(), 2, LANES), int)
-    ends[line, np.arange(len(line)) - spans.offsets[line]] = spans.items.reshape(-1, 2, LANES)
+    ends[line, slot] = spans.items.reshape(-1, 2, LANES)[spans.offsets[:, :-1].ravel()[line] + slot]
     ends = np.moveaxis(ends.reshape(-1, spans.grid.rows, *ends.shape[1:]), -1, 1)
     ends = ends.reshape(-1, *ends.shape[2:])[: len(spans)]
     return ends * (ends[..., :1] < ends[..., 1:])
@@ -122,9 +122,21 @@ def test_the_kernels_read_no_stale_memory_and_write_only_their_own(name, heights
             patch.setattr(np, "empty", fenced)
             spans = rasterised(shapes, grid)
             results.append(raster.block_distances(spans, slice(0, len(shapes)), spans).costs)
-        assert len(buffers) > 12
+        assert len(buffers) > 12  # those of both kernels
         assert all((buffer[:512] == filler).all() and (buffer[-512:] == filler).all() for buffer in buffers)
     assert (np.array(results) == results[0]).all()
+
+
+def test_threads_and_a_wrong_guess_at_the_room_change_nothing(monkeypatch):
+    shapes = figures.family("crossed combs", 300, 0)
+    grid = grid_over(shapes, 60)
+    expected = rasterised(shapes, grid)
+    monkeypatch.setattr(raster, "_USUAL_SLOTS", 1)
+    monkeypatch.setattr(raster, "_CHUNK", 64)
+    (spans,) = raster.rasterise([pack(shapes, "a")], grid, 3)
+    assert spans.n_items > 2 * spans.offsets.size
+    assert (unpacked(spans) == unpacked(expected)).all()
+    assert (spans.areas == expected.areas).all()
 
 
 def test_a_shape_with_too_many_spans_is_left_out_and_harms_no_other():

@@ -282,10 +282,8 @@ def test_drafts_are_audited_against_the_full_resolution(jitter, monkeypatch):
     truth = sb.load_model("callosum")
     covariance = truth.covariance + jitter**2 * truth.mean.var(axis=0).sum() * np.eye(128)
     model = sb.PointDistributionModel(truth.mean, covariance, closed=True)
-    sizes, rasterise = set(), raster.spans.rasterise
-    monkeypatch.setattr(
-        raster.spans, "rasterise", lambda p, grid: sizes.add(p.stops[0] - p.starts[0]) or rasterise(p, grid)
-    )
+    sizes, fill = set(), raster.spans.fill
+    monkeypatch.setattr(raster.spans, "fill", lambda *given: sizes.add(given[2].stops[0]) or fill(*given))
     floor = sb.measure_floor(model, n_samples=1000, rounds=1, rng=5)
     assert sizes == {256}
     a, b = (

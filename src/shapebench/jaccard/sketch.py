@@ -158,7 +158,7 @@ class Sketch:
             return self._swept(indices, None)
         from . import raster
 
-        chosen = raster.rasterise_part(self.a, indices, self.layout.grid)
+        chosen = raster.rasterise_some(self.a, indices, self.layout.grid)
         block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1], None, self.device)
         return self._patched(block.costs, indices)
 

@@ -7,6 +7,7 @@ ends and then LANES right ends.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numba
 import numpy as np
@@ -33,13 +34,21 @@ def padded(n: int) -> int:
     return -(-n // GROUP) * GROUP
 
 
+def aligned_empty(size: int) -> NDArray[np.uint16]:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    raw = np.empty(size + 32, np.uint16)
+    skip = -raw.__array_interface__["data"][0] % 64 // 2
+    return raw[skip : skip + size]
+
+
 @dataclass(frozen=True, eq=False)
 class Spans:
     """A set of polygons on a grid.
 
-    Row r of group g has the items from `offsets[g * rows + r]` to the next offset. `hulls` holds each item's
-    least left end and greatest right end. `areas` is in grid cells, and padded. `travel` is each boundary's
-    ∮ |dx| times its rows' heights, in cells, and negative for a polygon that did not fit the grid.
+    Row r of group g has the items from `offsets[g, r]` to the next offset. Groups lie in no order, with gaps.
+    `hulls` holds each item's least left end and greatest right end. `areas` is in grid cells, and padded.
+    `travel` is each boundary's ∮ |dx| times its rows' heights, in cells, and negative for a polygon that did
+    not fit the grid. `claimed` counts the items that were asked for, gaps included.
     """
 
     grid: Grid
@@ -48,6 +57,24 @@ class Spans:
     offsets: Indices
     areas: NDArray[np.int32]
     travel: NDArray[np.float32]
+    claimed: Indices
+
+    @classmethod
+    def empty(cls, n: int, grid: Grid, capacity: int) -> Self:
+        """Room for n polygons with `capacity` items in all."""
+        return cls(
+            grid,
+            items=aligned_empty((capacity + 1) * ITEM),
+            hulls=np.empty((capacity + 1) * 2, np.uint16),
+            offsets=np.zeros((padded(n) // LANES, grid.rows + 1), np.int64),
+            areas=np.zeros(padded(n), np.int32),
+            travel=np.empty(n, np.float32),
+            claimed=np.zeros(1, np.int64),
+        )
+
+    @property
+    def n_items(self) -> int:
+        return int(self.claimed[0])
 
     def __len__(self) -> int:
         return len(self.travel)

@@ -157,10 +157,12 @@ def _distances(
 
     group = first_group
     while group < last_group:
-        n_items = _cut_group(a_items, moved(a_offsets, group * rows), rows, room, tiles, tile_hulls, marks)
+        n_items = _cut_group(
+            a_items, moved(a_offsets, group * (rows + 1)), rows, room, tiles, tile_hulls, marks
+        )
         column = 0
         while column < columns:
-            lines, k = moved(b_offsets, column // LANES * rows), 0
+            lines, k = moved(b_offsets, column // LANES * (rows + 1)), 0
             while k < n_items:
                 n_pairs = 0
                 while True:
@@ -206,8 +208,8 @@ def _distances(
 
 def fill(out: Costs, a: Spans, rows: slice, b: Spans) -> Block:
     """Write the distances from whole groups of `a` to all of `b`. `out` must be padded both ways."""
-    n, columns, starts = rows.stop - rows.start, len(b.areas), a.offsets[:: a.grid.rows]
-    room = int((starts[1:] - starts[:-1]).max()) + 1  # for the items of any one group
+    n, columns = rows.stop - rows.start, len(b.areas)
+    room = int((a.offsets[:, -1] - a.offsets[:, 0]).max()) + 1  # for the items of any one group
     most_pairs = room * a.grid.slots + WORD
     minima = np.full(columns + padded(n), UNIT, np.uint16)
     _distances(

@@ -38,12 +38,11 @@ def _distances(a: Any, first_group: int, b: Any, rows: int, out: Any, minima: An
             both[i, j] = 0
 
     for row in range(rows):
-        a_line, b_line = a_group * rows + row, b_group * rows + row
-        for item in range(a_offsets[a_line], a_offsets[a_line + 1]):
+        for item in range(a_offsets[a_group, row], a_offsets[a_group, row + 1]):
             low, high = a_hulls[2 * item], a_hulls[2 * item + 1]
             for i in range(SIDE):
                 own[0, i], own[1, i] = a_items[item, 0, a_lane + i], a_items[item, 1, a_lane + i]
-            for other in range(b_offsets[b_line], b_offsets[b_line + 1]):
+            for other in range(b_offsets[b_group, row], b_offsets[b_group, row + 1]):
                 if b_hulls[2 * other] >= high or b_hulls[2 * other + 1] <= low:
                     continue
                 for j in range(SIDE):
@@ -81,7 +80,13 @@ def _uploaded(spans: Spans) -> tuple[Any, ...]:
     """The set's arrays on the GPU, where they stay for as long as it lives."""
     with _lock:
         if spans not in _uploads:
-            arrays = spans.items.reshape(-1, 2, LANES), spans.hulls, spans.offsets, spans.areas
+            used = spans.n_items + 1  # never none
+            arrays = (
+                spans.items.reshape(-1, 2, LANES)[:used],
+                spans.hulls[: 2 * used],
+                spans.offsets,
+                spans.areas,
+            )
             _uploads[spans] = tuple(cuda.to_device(array) for array in arrays)
             cuda.default_stream().synchronize()  # any thread's stream may use them next
         return _uploads[spans]

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from ..grid import TALLEST, Grid
+from ..grid import TALLEST
 from ..polygons import Packed
-from . import EMPTY, ITEM, LANES, Spans, padded, tracing
+from . import EMPTY, ITEM, LANES, Spans, tracing
 from .compilation import kernel, part
 from .vectors import I32, U8, U16, Value, Vector, aligned, moved, operation, pointer, scratch
 
@@ -68,6 +68,12 @@ def _keep_deepest(depths: Value, deepest: Value, key: Value) -> None:
     depths.at(key).store(own.like(0))
 
 
+@operation(types.int64)
+def _claim(counter: Value, count: Value) -> Value:
+    """Add to a counter that threads share, and return what it held."""
+    return count.new(count.builder.atomic_rmw("add", counter.llvm, count.llvm, "monotonic"))
+
+
 @part
 def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane: int) -> int:
     """Put ends, from the k-th on, in their keys' next slots. Stops at one that finds `depth` slots full."""
@@ -87,20 +93,20 @@ def _rasterise(
     vertices_: Any, starts_: Any, stops_: Any,
     frame_: Any, row_of_: Any, width: int, slots: int, strips: bool,
     room: int, lines_: Any, reals_: Any, wholes_: Any, values_: Any, ends_: Any, depths_: Any, stage_: Any,
-    items_: Any, hulls_: Any, offsets_: Any, areas_: Any, travel_: Any,
-) -> int:  # fmt: skip
-    """Fill the fields of `Spans`, and return the number of items. `depths` and `areas` must hold zeros."""
+    items_: Any, hulls_: Any, offsets_: Any, areas_: Any, travel_: Any, claimed_: Any, first: int,
+) -> None:  # fmt: skip
+    """Fill the fields of `Spans` from shape `first` on. `depths` must hold zeros."""
     vertices, starts, stops, frame = pointer(vertices_), pointer(starts_), pointer(stops_), pointer(frame_)
     row_of, lines, reals, wholes = pointer(row_of_), pointer(lines_), aligned(reals_), pointer(wholes_)
     values, ends, depths, stage = pointer(values_), pointer(ends_), pointer(depths_), aligned(stage_)
     items, hulls, offsets = pointer(items_), pointer(hulls_), pointer(offsets_)
-    areas, travel = pointer(areas_), pointer(travel_)
-    n, levels = len(starts_), len(row_of_)
+    areas, travel = moved(pointer(areas_), first), moved(pointer(travel_), first)
+    n, levels, capacity = len(starts_), len(row_of_), len(hulls_) // 2 - 1
     rows = row_of[levels - 1] + 1
     plane, deepest = 2 * rows * STAGE_STRIDE, moved(depths, 2 * rows + KEYS)
     tracing.list_lines(row_of, levels, rows, lines)
 
-    n_items, depth, shape, line = 0, 0, 0, 0
+    depth, shape, line = 0, 0, first // LANES * (rows + 1)
     while shape < n:
         size, lane, chains, n_ends = stops[shape] - starts[shape], moved(stage, shape % LANES), 0, 0
         if tracing.place(moved(vertices, 2 * starts[shape]), size, frame, levels, width, reals, room):
@@ -135,9 +141,14 @@ def _rasterise(
 
         shape += 1
         if shape % LANES == 0 or shape == n:
-            own_areas, key = moved(areas, (shape - 1) // LANES * LANES), 0
+            most, key = 0, 0
             while key < 2 * rows:
-                offsets[line], covered = n_items, _nothing(key)
+                most, key = most + deepest[key], key + 2
+            item = _claim(pointer(claimed_), most)
+            fits = item + most <= capacity  # if not, every item goes to the spare one
+            item, own_areas, key = item if fits else capacity, moved(areas, (shape - 1) // LANES * LANES), 0
+            while key < 2 * rows:
+                offsets[line], covered = item, _nothing(key)
                 place = key * STAGE_STRIDE
                 end, deepest[key] = place + deepest[key] * plane, 0
                 while place < end:
@@ -146,29 +157,27 @@ def _rasterise(
                     while other < end:
                         least = _keep_lesser(least, stage, other)
                         other += plane
-                    covered, low, high = _put_spans(least, covered, moved(items, n_items * ITEM), own_areas)
-                    hulls[2 * n_items], hulls[2 * n_items + 1] = low, high
-                    n_items += low < high
+                    covered, low, high = _put_spans(least, covered, moved(items, item * ITEM), own_areas)
+                    hulls[2 * item], hulls[2 * item + 1] = low, high
+                    item += fits & (low < high)
                 key, line = key + 2, line + 1
-    while line < len(offsets_):
-        offsets[line] = n_items
-        line += 1
-    return n_items
+            offsets[line], line = item, line + 1
 
 
-def rasterise(polygons: Packed, grid: Grid) -> Spans:
-    """A polygon that leaves the grid, is not finite, or needs more slots than it has, is left empty."""
-    n, rows, slots, spare = len(polygons), grid.rows, grid.slots, tracing.SPARE
+def fill(out: Spans, first: int, polygons: Packed) -> None:
+    """Rasterise `polygons` as whole groups of `out`, from shape `first` on. Threads may share `out`.
+
+    A polygon that leaves the grid, is not finite, or needs more slots than it has, is left empty. If more
+    items are claimed than `out` has room for, it is of no use.
+    """
+    grid, spare = out.grid, tracing.SPARE
+    rows, crossings = grid.rows, 2 * grid.slots * grid.levels
     room = int((polygons.stops - polygons.starts).max()) // spare * spare + 2 * spare
-    lines, crossings = padded(n) // LANES * rows, 2 * slots * grid.levels
-    items = np.empty((lines * slots + 1) * ITEM, np.uint16)
-    hulls = np.empty((lines * slots + 1) * 2, np.uint16)
-    offsets, areas = np.empty(lines + 1, np.int64), np.zeros(padded(n), np.int32)
-    travel = np.empty(n, np.float32)
     vertices = polygons.vertices.view()
     vertices.flags.writeable = False  # numba would compile anew for each kind of array
-    n_items = _rasterise(
-        vertices, polygons.starts, polygons.stops, grid.frame, grid.row_of, grid.width, slots, grid.strips,
+    _rasterise(
+        vertices, polygons.starts, polygons.stops,
+        grid.frame, grid.row_of, grid.width, grid.slots, grid.strips,
         room,
         np.empty(2 * (rows + spare), np.int32),
         scratch(tracing.REAL_TABLES * room, np.float64),
@@ -176,7 +185,6 @@ def rasterise(polygons: Packed, grid: Grid) -> Spans:
         np.empty(crossings + grid.levels + TALLEST * spare),
         np.empty(2 * crossings + spare, np.int32),
         np.zeros(2 * (2 * rows + KEYS), np.uint8),
-        scratch(2 * slots * rows * STAGE_STRIDE, np.uint16),
-        items, hulls, offsets, areas, travel,
+        scratch(2 * grid.slots * rows * STAGE_STRIDE, np.uint16),
+        out.items, out.hulls, out.offsets, out.areas, out.travel, out.claimed, first,
     )  # fmt: skip
-    return Spans(grid, items[: n_items * ITEM].copy(), hulls[: 2 * n_items], offsets, areas, travel)
