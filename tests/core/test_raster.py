@@ -1,4 +1,4 @@
-"""The two kernels, and the planning of their grids."""
+"""The two kernels."""
 
 import numpy as np
 import pytest
@@ -156,17 +156,3 @@ def test_a_layout_gives_about_the_noise_that_was_asked_for(name):
     costs = raster.block_distances(rasterised(a, grid), slice(0, 400), rasterised(b, grid)).costs
     assert 1.3e-4 < (np.diag(costs) / UNIT - sb.paired_distances(a, b)).std() < 7e-4
     assert grid.rows < 0.7 * grid.levels
-
-
-def test_like_shapes_are_put_side_by_side():
-    sizes = np.random.default_rng(0).permutation(np.repeat([1.0, 2, 3, 4], 64))
-    order = pack(sizes[:, None, None] * figures.regular(20), "a").by_likeness()
-    assert np.ptp(sizes[order].reshape(4, 64), axis=1).tolist() == [0] * 4
-
-
-@pytest.mark.parametrize("n", [0, 1, 9, 300])
-@pytest.mark.parametrize("odd", [0, np.nan, np.inf, 1e308])
-def test_any_set_has_an_order(n, odd):
-    shapes = np.random.default_rng(0).normal(size=(n, 3, 2))
-    shapes[::2], shapes[::3] = odd, -odd
-    assert sorted(pack(shapes, "a").by_likeness()) == list(range(n))
