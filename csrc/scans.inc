@@ -106,7 +106,7 @@ struct Lanes {
         for (int l = w; l < count; l += w) seconds = low(seconds, load<Value>(second + l));
         Value bound = least<Value>(seconds);
         int lanes[count + 1], n = 0;
-        const Value limit = low(bound, largest_reachable<Value>);
+        const Value limit = low(low(bound, enough()), largest_reachable<Value>);
         std::uint32_t halves[2] = {0, 0};
         for (int half = 0; half < 2; ++half)
             for (int k = 0; k < 32; ++k) halves[half] |= best[32 * half + k] <= limit ? single_bits[k] : 0;
@@ -122,6 +122,19 @@ struct Lanes {
         for (int k = n; k < size; ++k)
             candidates.column[k] = n ? candidates.column[0] : 0, candidates.cost[k] = unreachable<Value>;
         candidates.bound = bound;
+    }
+
+    // More lanes reach this value than there are slots. In a smooth row, it spares most of them the ranking.
+    Value enough() const {
+        constexpr int folded = 16;
+        static_assert(folded > size && folded % w == 0);
+        Pack<Value> worst = splat(-unreachable<Value>);
+        for (int l = 0; l < folded; l += w) {
+            Pack<Value> own = load<Value>(best + l);
+            for (int k = l + folded; k < count; k += folded) own = low(own, load<Value>(best + k));
+            worst = high(worst, own);
+        }
+        return -least<Value>(-worst);
     }
 
     // Lowers `bound` to the value that just misses the slots, and keeps the lanes that make it.
