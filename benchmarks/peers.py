@@ -6,8 +6,25 @@ import lapsolverc
 import numpy as np
 import scipy.optimize
 from ortools.graph.python.linear_sum_assignment import SimpleLinearSumAssignment
+from pycocotools import mask
 
-from mask_peer import mask_distances
+SIDE = 256
+
+
+def masks(polygons, low, high):
+    """(n, SIDE²) float32, with the box from `low` to `high` stretched over the whole image."""
+    pixels = ((polygons - low) * (SIDE / (high - low))).reshape(len(polygons), -1)
+    images = mask.decode(mask.frPyObjects(pixels.tolist(), SIDE, SIDE))  # Fortran-ordered, shapes last
+    return images.T.reshape(len(polygons), -1).astype(np.float32)
+
+
+def mask_distances(a, b):
+    low = np.array([min(a[..., k].min(), b[..., k].min()) for k in (0, 1)])
+    high = np.array([max(a[..., k].max(), b[..., k].max()) for k in (0, 1)])
+    first, second = masks(a, low, high), masks(b, low, high)
+    ones = np.ones(SIDE * SIDE, np.float32)
+    both = first @ second.T
+    return 1 - both / ((first @ ones)[:, None] + second @ ones - both)
 
 
 def mask_matching_distance(a, b):

@@ -4,7 +4,6 @@ import statistics
 
 import pytest
 
-import mask_peer
 import peers
 import shapebench as sb
 from workloads import ANATOMIES, SOURCES, model, polygons, seconds
@@ -36,7 +35,7 @@ def test_matching_against_masks(source, note):
 def test_the_proved_matrix_against_masks(name, benchmark, note):
     a, b = (polygons(model(name, "built-in"), seed) for seed in (0, 1))
     ours = benchmark.pedantic(sb.jaccard_distance_matrix, (a, b), rounds=5, warmup_rounds=1)
-    peer, theirs = seconds(lambda: mask_peer.mask_distances(a, b), 1)
+    peer, theirs = seconds(lambda: peers.mask_distances(a, b), 1)
     mine = benchmark.stats["median"]
     note(f"{1e3 * mine:.0f} ms against {peer:.2f} s, {peer / mine:.0f}×")
     assert abs(ours - theirs).max() < 0.02

@@ -18,8 +18,7 @@ from . import _checks, _threads
 from ._types import UNIT, Costs, CurvesLike, Floats, Indices, Progress
 from .assignment import blockwise
 from .errors import InputError
-from .jaccard import devices, exact
-from .jaccard.devices import Device
+from .jaccard import exact
 from .jaccard.layout import Layout
 from .jaccard.polygons import pack, require_finite, spread
 from .jaccard.sketch import Sample, Sketch
@@ -51,18 +50,13 @@ class Matching:
 
 
 def matching_distance(
-    a: CurvesLike,
-    b: CurvesLike,
-    *,
-    threads: int | None = None,
-    device: Device = "cpu",
-    progress: Progress | None = None,
+    a: CurvesLike, b: CurvesLike, *, threads: int | None = None, progress: Progress | None = None
 ) -> Matching:
     """Match two equally large sets of polygons; the distance is within 1e-4 of the exact optimum.
 
-    Polygons and `device` are as for `jaccard_distance_matrix`. Past 8,192 shapes, no N × N matrix is kept.
+    Polygons are as for `jaccard_distance_matrix`. Past 8,192 of them, no N × N matrix is kept.
     """
-    threads, device = _threads.resolve(threads), devices.check(device)
+    threads = _threads.resolve(threads)
     first, second = pack(a, "a"), pack(b, "b")
     if len(first) != len(second) or not len(first):
         raise InputError(
@@ -81,7 +75,6 @@ def matching_distance(
             Sample(second.take(columns), lambda: require_finite(second, "b")),
             layout,
             threads,
-            device,
             progress,
         )
     partners = np.empty_like(columns)
@@ -100,14 +93,14 @@ def target_noise(n: int) -> float:
 
 
 def match(
-    a: Sample, b: Sample, layout: Layout | None, threads: int, device: Device, progress: Progress | None
+    a: Sample, b: Sample, layout: Layout | None, threads: int, progress: Progress | None = None
 ) -> Matching:
     """Match two samples, on `layout` or on a finer or wider one."""
     n = len(a)
     if n <= _ALWAYS_EXACT:
         layout = None
     while True:
-        sketch = Sketch(a, b, layout, target_noise(n), threads, device)
+        sketch = Sketch(a, b, layout, target_noise(n), threads)
         solution = blockwise.solve(sketch, threads, progress)
         errors, excess = _audit(sketch, solution, threads)
         if excess <= 1 or sketch.layout is None:

@@ -12,8 +12,7 @@ from .._random import Stream, seed_from, stream
 from .._types import Floats, Indices, Progress, RngLike
 from ..errors import InputError
 from ..geometry import splines
-from ..jaccard import devices, paired_distances
-from ..jaccard.devices import Device
+from ..jaccard import paired_distances
 from ..jaccard.layout import Layout
 from ..jaccard.polygons import Packed
 from ..jaccard.sketch import Sample
@@ -45,7 +44,6 @@ def compare(
     rounds: int = 50,
     rng: RngLike = None,
     threads: int | None = None,
-    device: Device = "cpu",
     resolution: int = splines.POINTS_PER_CONTOUR,
     floor: Floor | None = None,
     progress: Progress | None = None,
@@ -58,7 +56,6 @@ def compare(
         rounds: how often that is repeated with fresh samples.
         rng: a seed or generator; by default a fresh seed, which the score records.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
-        device: "cuda" runs the matrix kernel on an NVIDIA GPU, with the same result. Needs the `cuda` extra.
         resolution: about how many vertices stand for each spline.
         floor: from `measure_floor` with the same options; saves a third of the work, and changes nothing.
         progress: called with the share that is done.
@@ -96,7 +93,7 @@ def compare(
             return across.distance, true_floor, own.distance, across.nearest_in_a, across.nearest_in_b
 
         m = max(truth.n_landmarks, model.n_landmarks)
-        results = _run_rounds(one_round, protocol, m, 2 if floor else 3, threads, device, progress)
+        results = _run_rounds(one_round, protocol, m, 2 if floor else 3, threads, progress)
         means = [
             splines.outline(side.mean[None], closed=side.closed, resolution=protocol.resolution)
             for side in (truth, model)
@@ -122,7 +119,6 @@ def measure_floor(
     rounds: int = 50,
     rng: RngLike = None,
     threads: int | None = None,
-    device: Device = "cpu",
     resolution: int = splines.POINTS_PER_CONTOUR,
     progress: Progress | None = None,
 ) -> Floor:
@@ -137,7 +133,7 @@ def measure_floor(
             return match(side.draw(index, 0), side.draw(index, 1), layout).distance
 
         return Floor(
-            tuple(_run_rounds(one_round, protocol, truth.n_landmarks, 1, threads, device, progress)), protocol
+            tuple(_run_rounds(one_round, protocol, truth.n_landmarks, 1, threads, progress)), protocol
         )
 
 
@@ -215,11 +211,10 @@ def _run_rounds(
     n_landmarks: int,
     matchings: int,
     threads: int | None,
-    device: Device,
     progress: Progress | None,
 ) -> list[Result]:
     """Rounds run side by side as far as memory allows, since a solve cannot be shared between threads."""
-    threads, device = _threads.resolve(threads), devices.check(device)
+    threads = _threads.resolve(threads)
     fit = int(_SIDE_BY_SIDE_MEMORY // _round_memory(protocol.n_samples, n_landmarks))
     side_by_side = max(1, min(threads, protocol.rounds, fit))
     lock, done = threading.Lock(), 0.0
@@ -234,6 +229,6 @@ def _run_rounds(
                     done, reached = done + (share - reached), share
                     progress(min(round(done / (matchings * protocol.rounds), 9), 1.0))
 
-        return matching.match(a, b, layout, threads // side_by_side, device, report)
+        return matching.match(a, b, layout, threads // side_by_side, report)
 
     return _threads.parallel_map(lambda index: one_round(index, match), range(protocol.rounds), side_by_side)

@@ -10,8 +10,6 @@ from .. import _blas, _checks, _threads, methods
 from .._random import Stream, stream
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
-from ..jaccard import devices
-from ..jaccard.devices import Device
 from ..model import PointDistributionModel
 from ..truths import ModelLike
 from .challenge import Inputs, Key, generate
@@ -59,7 +57,6 @@ def score(
     rounds: int = 50,
     rng: RngLike = None,
     threads: int | None = None,
-    device: Device = "cpu",
     floor: Floor | None = None,
     progress: Progress | None = None,
 ) -> Score:
@@ -88,7 +85,6 @@ def score(
         rounds=rounds,
         rng=key.seed if rng is None else rng,
         threads=threads,
-        device=device,
         floor=floor,
         progress=progress,
     )
@@ -124,7 +120,6 @@ def evaluate(
     rounds: int = 50,
     rng: RngLike = None,
     threads: int | None = None,
-    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> Score:
     """Generate a challenge from `truth`, run `method` on it, and score the result.
@@ -133,7 +128,6 @@ def evaluate(
     "oracle". The options are those of `generate`, `score` and `compare`.
     """
     check_settings(n_samples, rounds)
-    devices.check(device)
     _, key = generate(truth, n_shapes=n_shapes, n_landmarks=n_landmarks, inputs=inputs, noise=noise, rng=rng)
     landmarks = run_method(method, key, threads=threads)
     return score(
@@ -143,6 +137,5 @@ def evaluate(
         n_samples=n_samples,
         rounds=rounds,
         threads=threads,
-        device=device,
         progress=progress,
     )

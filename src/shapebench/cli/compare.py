@@ -15,19 +15,11 @@ def compare(
     rounds: options.Rounds = 50,
     seed: options.Seed = None,
     threads: options.Threads = None,
-    device: options.Device = options.DeviceName.CPU,
     as_json: options.Json = False,
 ) -> None:
     """Measure how far one model is from another. Neither is moved."""
     with output.progress_bar("comparing") as progress:
         result = comparison.compare(
-            truth,
-            model,
-            n_samples=samples,
-            rounds=rounds,
-            rng=seed,
-            threads=threads,
-            device=device.literal,
-            progress=progress,
+            truth, model, n_samples=samples, rounds=rounds, rng=seed, threads=threads, progress=progress
         )
     output.print_score(model, result, heading="model", as_json=as_json)

@@ -89,7 +89,6 @@ def score(
     rounds: options.Rounds = 50,
     seed: options.Seed = None,
     threads: options.Threads = None,
-    device: options.Device = options.DeviceName.CPU,
     as_json: options.Json = False,
     **reading: Any,
 ) -> None:
@@ -109,7 +108,6 @@ def score(
                 rounds=rounds,
                 rng=seed,
                 threads=threads,
-                device=device.literal,
                 progress=progress,
             )
         except LandmarkError as error:

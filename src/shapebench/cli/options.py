@@ -6,7 +6,6 @@ from typing import Annotated, TypeAlias
 import typer
 
 from ..benchmark import challenge
-from ..jaccard import devices
 from ..model import MAX_LANDMARKS
 
 
@@ -18,15 +17,6 @@ class InputMode(enum.StrEnum):
     def literal(self) -> challenge.Inputs:
         """As `generate` takes it."""
         return "resampled" if self is InputMode.RESAMPLED else "control-points"
-
-
-class DeviceName(enum.StrEnum):
-    CPU = "cpu"
-    CUDA = "cuda"
-
-    @property
-    def literal(self) -> devices.Device:
-        return "cpu" if self is DeviceName.CPU else "cuda"
 
 
 Seed: TypeAlias = Annotated[
@@ -65,9 +55,6 @@ Noise: TypeAlias = Annotated[
 ]
 Threads: TypeAlias = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use; by default all.")
-]
-Device: TypeAlias = Annotated[
-    DeviceName, typer.Option("--device", help="Where the matrix kernel runs. The numbers are the same.")
 ]
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 Overwrite: TypeAlias = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]

@@ -5,8 +5,7 @@ import numpy as np
 from .. import _checks, _threads
 from .._types import CurvesLike, Floats
 from ..errors import InputError
-from . import devices, exact, matrix
-from .devices import Device
+from . import exact, matrix
 from .polygons import Packed, pack, require_finite
 
 __all__ = ["jaccard_distance_matrix", "paired_distances"]
@@ -19,12 +18,7 @@ def _finite(value: CurvesLike, name: str) -> Packed:
 
 
 def jaccard_distance_matrix(
-    a: CurvesLike,
-    b: CurvesLike,
-    *,
-    tolerance: float = 2e-3,
-    threads: int | None = None,
-    device: Device = "cpu",
+    a: CurvesLike, b: CurvesLike, *, tolerance: float = 2e-3, threads: int | None = None
 ) -> Floats:
     """The (len(a), len(b)) Jaccard distances between two sets of polygons.
 
@@ -35,15 +29,14 @@ def jaccard_distance_matrix(
         a, b: (n, v, 2) arrays, or sequences of (v_i, 2) arrays.
         tolerance: the most that any entry may differ from its exact value, from 1e-6 to 0.1.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
-        device: "cuda" runs the matrix kernel on an NVIDIA GPU, with the same result. Needs the `cuda` extra.
     """
     tolerance = _checks.number(tolerance, "tolerance", least=1e-6, most=0.1)
-    threads, device = _threads.resolve(threads), devices.check(device)
+    threads = _threads.resolve(threads)
     first, second = _finite(a, "a"), _finite(b, "b")
     _checks.require_memory(8 * len(first) * len(second), f"a {len(first):,} × {len(second):,} matrix")
     out = np.empty((len(first), len(second)))
     if out.size:
-        matrix.fill(out, first, second, tolerance, threads, device)
+        matrix.fill(out, first, second, tolerance, threads)
     return out
 
 

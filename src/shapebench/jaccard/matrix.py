@@ -17,7 +17,6 @@ import numpy as np
 from .._threads import parallel_map
 from .._types import UNIT, Floats
 from . import exact
-from .devices import Device
 from .grid import MAX_LEVELS, MAX_WIDTH, Grid, Roughness, View, turns
 from .polygons import Packed, spread
 
@@ -34,12 +33,12 @@ _PER_CROSSING = 2.0
 _PLANNING = 2e6
 
 
-def fill(out: Floats, a: Packed, b: Packed, tolerance: float, threads: int, device: Device) -> None:
+def fill(out: Floats, a: Packed, b: Packed, tolerance: float, threads: int) -> None:
     """Set all of `out` for finite, non-empty sets."""
     for i in range(0, len(a), _MAX_SIDE):
         for j in range(0, len(b), _MAX_SIDE):
             rows, columns = slice(i, i + _MAX_SIDE), slice(j, j + _MAX_SIDE)
-            _fill_block(out[rows, columns], a.take(rows), b.take(columns), tolerance, threads, device)
+            _fill_block(out[rows, columns], a.take(rows), b.take(columns), tolerance, threads)
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class _Plan:
     b: Roughness
 
 
-def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: int, device: Device) -> None:
+def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: int) -> None:
     allowed = tolerance - _ROUNDING
     with np.errstate(all="ignore"):  # shapes with no area, or far away, give inf and NaN, and fail every test
         plan = _plan(a, b, allowed, threads)
@@ -61,10 +60,8 @@ def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: in
 
     spans_a, spans_b = raster.rasterise([a, b], plan.grid, threads)
     parallel_map(
-        lambda block: np.divide(
-            raster.block_distances(spans_a, block, spans_b, None, device).costs, UNIT, out=out[block]
-        ),
-        raster.row_blocks(spans_a, spans_b, threads, device),
+        lambda block: np.divide(raster.block_distances(spans_a, block, spans_b).costs, UNIT, out=out[block]),
+        raster.row_blocks(spans_a, spans_b, threads),
         threads,
     )
     with np.errstate(all="ignore"):
@@ -81,7 +78,7 @@ def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: in
     among = np.ix_(rows, columns)
     if len(rows) * len(columns) < 0.75 * out.size and doubtful[among].any():
         block = np.empty((len(rows), len(columns)))
-        _fill_block(block, a.take(rows), b.take(columns), tolerance, threads, device)
+        _fill_block(block, a.take(rows), b.take(columns), tolerance, threads)
         out[among], doubtful[among] = block, False
     exact.fill(out, doubtful, a, b, threads)
 

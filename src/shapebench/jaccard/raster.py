@@ -7,7 +7,6 @@ import numpy as np
 
 from .._threads import parallel_map
 from .._types import Block, Costs, Indices
-from .devices import Device
 from .grid import Grid
 from .kernels import GROUP, LANES, Spans, aligned_empty, overlaps, padded, spans
 from .polygons import Packed, Polygons
@@ -16,7 +15,6 @@ _CHUNK = 512  # polygons rasterised in one task
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
 _TASK_WORK = 2**28  # pairs of spans in one task: a few milliseconds
 _TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
-_CUDA_TASK_ENTRIES = 2**21
 
 
 # glibc hands free memory back whenever it holds twice the largest block yet freed. Freeing one large block
@@ -57,11 +55,8 @@ def rasterise_some(polygons: Polygons, indices: Indices, grid: Grid) -> Spans:
     return rasterise([_shapes(polygons, indices, grid)], grid, 1)[0]
 
 
-def row_blocks(a: Spans, b: Spans, threads: int, device: Device = "cpu") -> list[slice]:
+def row_blocks(a: Spans, b: Spans, threads: int) -> list[slice]:
     """The rows of `a`, cut into tasks of whole groups."""
-    if device == "cuda":
-        step = GROUP * math.ceil(_CUDA_TASK_ENTRIES / GROUP / len(b))
-        return [slice(start, min(start + step, len(a))) for start in range(0, len(a), step)]
     most = min(_TASK_GROUPS, math.ceil(_TASK_WORK / GROUP / max(b.n_items * LANES, 1)))
     blocks, start = [], 0
     while start < len(a):  # the last tasks are smaller, so that the threads end together
@@ -77,13 +72,7 @@ def empty_costs(n_rows: int, n_columns: int) -> Costs:
     return aligned_empty(math.prod(shape)).reshape(shape)
 
 
-def block_distances(
-    a: Spans, rows: slice, b: Spans, out: Costs | None = None, device: Device = "cpu"
-) -> Block:
+def block_distances(a: Spans, rows: slice, b: Spans, out: Costs | None = None) -> Block:
     """The distances from one of `row_blocks` to all of `b`, in multiples of 1 / UNIT."""
     out = empty_costs(rows.stop - rows.start, len(b)) if out is None else out
-    if device == "cpu":
-        return overlaps.fill(out, a, rows, b)
-    from .kernels import overlaps_cuda
-
-    return overlaps_cuda.fill(out, a, rows, b)
+    return overlaps.fill(out, a, rows, b)

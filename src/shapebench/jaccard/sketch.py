@@ -13,7 +13,6 @@ import numpy as np
 
 from .._types import UNIT, Block, Costs, Floats, Indices
 from . import exact
-from .devices import Device
 from .grid import MAX_LEVELS, Grid
 from .layout import Layout
 from .polygons import Polygons
@@ -106,10 +105,8 @@ class Sketch:
     `layout` is widened or refined if the shapes call for it. Without one, every distance is exact.
     """
 
-    def __init__(
-        self, a: Sample, b: Sample, layout: Layout | None, noise: float, threads: int, device: Device
-    ) -> None:
-        self.a, self.b, self.n, self.device = a.polygons, b.polygons, len(a), device
+    def __init__(self, a: Sample, b: Sample, layout: Layout | None, noise: float, threads: int) -> None:
+        self.a, self.b, self.n = a.polygons, b.polygons, len(a)
         widened = False
         while layout is not None:
             self._spans = _rasterise([a, b], layout.grid, threads)
@@ -139,7 +136,7 @@ class Sketch:
             return [slice(i, min(i + 16, self.n)) for i in range(0, self.n, 16)]
         from . import raster
 
-        return raster.row_blocks(self._spans[0], self._spans[1], threads, self.device)
+        return raster.row_blocks(self._spans[0], self._spans[1], threads)
 
     def block(self, rows: slice, out: Costs | None = None) -> Block:
         """One of `blocks`, written to the top of `out` if that is given."""
@@ -147,7 +144,7 @@ class Sketch:
             return Block.of(self._swept(np.arange(rows.start, rows.stop), out))
         from . import raster
 
-        block = raster.block_distances(self._spans[0], rows, self._spans[1], out, self.device)
+        block = raster.block_distances(self._spans[0], rows, self._spans[1], out)
         if not self._exposure.any_odd:
             return block
         return Block.of(self._patched(block.costs, np.arange(rows.start, rows.stop)))
@@ -159,7 +156,7 @@ class Sketch:
         from . import raster
 
         chosen = raster.rasterise_some(self.a, indices, self.layout.grid)
-        block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1], None, self.device)
+        block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1])
         return self._patched(block.costs, indices)
 
     def _swept(self, rows: Indices, out: Costs | None) -> Costs:

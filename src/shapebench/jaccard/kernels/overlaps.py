@@ -102,7 +102,6 @@ def _put_distances(out: Value, totals: Value, area: Value, areas: Value, minima:
     both = totals.load(I32, LANES)
     totals.store(both.like(0))
     either = (areas.load(I32, LANES) - both + area).upper(1)
-    # No sum follows a product, so no compiler can fuse the two, and every device rounds alike.
     scaled = both.to(F32) * float(UNIT) / either.to(F32)
     distances = (scaled.like(UNIT + 0.5) - scaled).to(I32).to(U16)
     out.store(distances)
