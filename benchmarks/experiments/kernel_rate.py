@@ -26,7 +26,7 @@ PER_STEP = 4 * 2 * TILE  # four instructions on each of two registers, for each 
 @numba.njit
 def bare_steps(tiles, items, totals, steps):
     """The kernel's arithmetic with nothing round it: data in the first-level cache, and no branch."""
-    sums = overlaps.no_sums(steps)
+    sums = overlaps.no_sums()
     for k in range(steps):
         sums = overlaps.add_overlaps(
             sums, pointer(tiles), k % 16 * 2 * TILE, pointer(items), k % 16 * 2 * LANES

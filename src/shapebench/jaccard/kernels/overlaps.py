@@ -15,13 +15,28 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ..._types import UNIT, Block, Costs
 from . import ITEM, LANES, TILE, Spans, padded
 from .compilation import kernel, part
-from .vectors import F32, I32, U8, U16, Value, Vector, aligned, fetch, moved, operation, pointer, scratch
+from .vectors import (
+    F32,
+    I32,
+    U8,
+    U16,
+    Value,
+    Vector,
+    aligned,
+    fetch,
+    moved,
+    operation,
+    pointer,
+    scratch,
+    zeros,
+)
 
 TILES = LANES // TILE  # in a group; at most 8
 WORD = 64  # pairs whose bits are read at once
 
 _words = Vector(U16, LANES)
 _sums = types.UniTuple(_words, TILE)
+_no_load, no_sums = zeros(_words), zeros(_sums)
 
 
 @operation(types.void)
@@ -36,11 +51,6 @@ def _cut_tiles(items: Value, item: Value, tiles: Value, k: Value, room: Value, h
         hulls.at((k * 2 + side) * TILES).store(
             functools.reduce(Value.upper if side else Value.lower, members)
         )
-
-
-@operation(_words)
-def _no_load(any_value: Value) -> Value:
-    return any_value.new(_words.llvm(None))
 
 
 @operation(types.Tuple([_words, types.boolean]))
@@ -67,11 +77,6 @@ def _pairs_of_tile(meetings: Value, first: Value, bit: Value) -> Value:
 @operation(types.void)
 def _clear(meetings: Value, first: Value) -> None:
     meetings.at(first).store(first.new(U8(0)).splat(WORD))
-
-
-@operation(_sums)
-def no_sums(any_value: Value) -> list[Value]:
-    return [any_value.new(_words.llvm(None))] * TILE
 
 
 @operation(_sums)
@@ -117,7 +122,7 @@ def _cut_group(
 
     An item's mark is twice its row, plus 1 if the 16-bit sums must be flushed before it.
     """
-    load, k, row = _no_load(rows), 0, 0
+    load, k, row = _no_load(), 0, 0
     while row < rows:
         item = offsets[row]
         while item < offsets[row + 1]:
@@ -177,7 +182,7 @@ def _distances(
                 _clear(meetings, n_pairs)
                 tile = 0
                 while tile < TILES:
-                    sums, own, first = no_sums(tile), moved(tiles, tile * room * 2 * TILE), 0
+                    sums, own, first = no_sums(), moved(tiles, tile * room * 2 * TILE), 0
                     while first < n_pairs:
                         bits = _pairs_of_tile(meetings, first, 1 << tile)
                         while bits:

@@ -14,18 +14,14 @@ from ..grid import TALLEST
 from ..polygons import Packed
 from . import EMPTY, ITEM, LANES, Spans, tracing
 from .compilation import kernel, part
-from .vectors import I32, U8, U16, Value, Vector, aligned, moved, operation, pointer, scratch
+from .vectors import I32, U8, U16, Value, Vector, aligned, moved, operation, pointer, scratch, zeros
 
 STAGE_STRIDE = LANES + 32  # not a power of two, so that the rows spread over the cache's sets
 KEYS = 32  # whose depths are handled at once
 
 _words = Vector(U16, LANES)
 _pair = types.UniTuple(_words, 2)
-
-
-@operation(_words)
-def _nothing(any_value: Value) -> Value:
-    return any_value.new(_words.llvm(None))
+_nothing = zeros(_words)
 
 
 @operation(_pair)
@@ -148,7 +144,7 @@ def _rasterise(
             fits = item + most <= capacity  # if not, every item goes to the spare one
             item, own_areas, key = item if fits else capacity, moved(areas, (shape - 1) // LANES * LANES), 0
             while key < 2 * rows:
-                offsets[line], covered = item, _nothing(key)
+                offsets[line], covered = item, _nothing()
                 place = key * STAGE_STRIDE
                 end, deepest[key] = place + deepest[key] * plane, 0
                 while place < end:

@@ -17,7 +17,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from . import EMPTY
 from .compilation import part
-from .vectors import F64, I32, Value, Vector, fetch, moved, operation
+from .vectors import F64, I32, Value, Vector, fetch, moved, operation, zeros
 
 EDGES = 8  # edges, or ends, that are handled at once
 BURST = 8  # crossings of one edge that are computed at once
@@ -31,6 +31,7 @@ BEFORE, TURNS = range(WHOLE_TABLES := 2)  # the crossings before an edge; the ve
 _reals = Vector(F64, EDGES)
 _counts = Vector(I32, EDGES)
 _sums = types.Tuple([_reals, _reals, _counts])  # so far: ∫ x dy, travel lane by lane, and the crossings
+_no_edges = zeros(_sums)
 
 
 @part
@@ -66,11 +67,6 @@ def place(vertices: Any, n: int, frame: Any, levels: int, width: int, reals: Any
         reals[X * room + k], reals[Y * room + k] = x, y
         k += 1
     return inside
-
-
-@operation(_sums)
-def _no_edges(any_value: Value) -> list[Value]:
-    return [any_value.new(kind.llvm(None)) for kind in _sums]
 
 
 @operation(types.Tuple([_sums, types.int64]))
@@ -129,7 +125,7 @@ def cross(
     polygon at `ahead` is fetched meanwhile.
     """
     before, turns = moved(wholes, BEFORE * room), moved(wholes, TURNS * room)
-    sums, chains, rose, k = _no_edges(n), 1, 0, 0
+    sums, chains, rose, k = _no_edges(), 1, 0, 0
     turns[0] = 0
     while k < n:
         fetch(ahead, k)

@@ -197,6 +197,11 @@ def operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
+def zeros(kind: Any) -> Any:
+    """A function, callable in a kernel, that gives a `Vector` or a tuple of them with every lane 0."""
+    return intrinsic(lambda _: (kind(), lambda context, *_: context.get_constant_null(kind)))
+
+
 @operation(types.void)
 def fetch(base: Value, index: Value) -> None:
     """Ask for a cache line. The address need not be valid."""
