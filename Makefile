@@ -29,7 +29,7 @@ sanitize: $(VENV)/extra-test
 		ASAN_OPTIONS=detect_leaks=0 SHAPEBENCH_REQUIRE_CHECKED=1 \
 		PYTHONPATH=build/checked:$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))') \
 		$(BIN)/python -S -m pytest -q --capture=sys tests/core/test_assignment.py tests/core/test_geometry.py \
-		tests/core/test_layout.py tests/core/test_jaccard.py::test_the_sweep_agrees_with_shapely
+		tests/core/test_layout.py tests/core/test_exact.py
 
 # A BLAS held to an older CPU's kernels would slow the peers.
 bench: $(VENV)/extra-bench

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cost_scaling.hpp"
+#include "crossings.hpp"
 #include "likeness.hpp"
 #include "pilots.hpp"
 #include "projection.hpp"
@@ -198,6 +199,7 @@ double strip_noise(const py::list& pilots, py::handle view, const Array<std::uin
     return StripTrial(Pilots(pilots).shapes, view_of(view)).noise(heights.data());
 }
 
+template <class Method>
 Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
     const Packed a(first), b(second);
     require(a.size == b.size, "the sets differ in length");
@@ -205,11 +207,11 @@ Array<double> exact_distances(py::handle first, py::handle second, py::handle ch
     double* out = distances.mutable_data();
     without_gil([&] {
         Interrupt interrupt = interrupt_from(checkpoint);
-        Sweep sweep;
+        Method method;
         for (py::ssize_t k = 0; k < a.size; ++k) {
             for (const Polygon next : {a[(k + 1) % a.size], b[(k + 1) % a.size]})
                 prefetch(next.points, next.size);
-            out[k] = sweep.distance(a[k], b[k], interrupt);
+            out[k] = method.distance(a[k], b[k], interrupt);
         }
     });
     return distances;
@@ -321,7 +323,8 @@ PYBIND11_MODULE(_native, module) {
     module.def("strip_noise", &strip_noise);
     module.attr("TRIAL_PITCH") = StripTrial::pitch;
     module.attr("NOISE_ORDER") = StripTrial::order;
-    module.def("exact_distances", &exact_distances);
+    module.def("distances_by_crossings", &exact_distances<Crossings>);
+    module.def("distances_by_sweep", &exact_distances<Sweep>);
     module.def("solve", &solve);
     module.def("match", &match);
     py::class_<SparseMatch>(module, "SparseMatch")

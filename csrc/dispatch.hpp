@@ -11,11 +11,13 @@
 #include <type_traits>
 
 #include "candidates.hpp"
+#include "edge_table.hpp"
 
 #if defined(__GNUC__) && !defined(SHAPEBENCH_SCALAR)
 #define SHAPEBENCH_VECTORS
 #if defined(__x86_64__)
 #define SHAPEBENCH_X86_VARIANTS
+#include <immintrin.h>
 #endif
 #endif
 

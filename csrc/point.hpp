@@ -13,7 +13,9 @@ struct Point {
 };
 
 inline Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
+inline bool operator==(Point a, Point b) { return a.x == b.x && a.y == b.y; }
 inline double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
+inline double cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
 
 struct Box {
     static constexpr double huge = std::numeric_limits<double>::infinity();
@@ -22,6 +24,16 @@ struct Box {
     void add(Point p) {
         low = {std::min(low.x, p.x), std::min(low.y, p.y)};
         high = {std::max(high.x, p.x), std::max(high.y, p.y)};
+    }
+    Box joined(const Box& other) const {
+        Box box = *this;
+        box.add(other.low), box.add(other.high);
+        return box;
+    }
+    Point centre() const { return {low.x / 2 + high.x / 2, low.y / 2 + high.y / 2}; }
+    bool touches(const Box& other) const {
+        return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y &&
+               other.low.y <= high.y;
     }
     bool overlaps(const Box& other) const {
         return std::max(low.x, other.low.x) < std::min(high.x, other.high.x) &&
@@ -44,9 +56,15 @@ struct Polygon {
     Box box() const {
         Box box, other;  // two, so that each comparison need not wait for the last
         for (std::size_t k = 0; k < (size + 1) / 2; ++k) box.add(points[k]), other.add(points[size - 1 - k]);
-        box.add(other.low), box.add(other.high);
-        return box;
+        return box.joined(other);
     }
 };
+
+// From the areas in both and in either of two polygons, as shares of the pair's box. Polygons that share no
+// area, and so those that have none, are at distance 1.
+inline double jaccard_distance(double both, double either) {
+    constexpr double no_area = 1e-13;  // what rounding can make of a straight line
+    return either > no_area ? std::clamp(1.0 - both / either, 0.0, 1.0) : 1.0;
+}
 
 }  // namespace shapebench

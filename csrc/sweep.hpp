@@ -23,13 +23,9 @@ namespace shapebench {
 
 class Sweep {
 public:
-    // Polygons that share no area, and so those that have none, are at distance 1.
     double distance(Polygon a, Polygon b, Interrupt& interrupt) {
-        Box box = a.box();
-        const Box other = b.box();
-        if (!box.overlaps(other)) return 1.0;
-        box.add(other.low);
-        box.add(other.high);
+        const Box own = a.box(), other = b.box(), box = own.joined(other);
+        if (!own.overlaps(other)) return 1.0;
         vertices_.resize(std::max(vertices_.size(), 2 * (a.size + b.size)));
         waiting_.clear();
         const bool sideways = fewer_chains_sideways(a, box);
@@ -42,13 +38,13 @@ public:
             next_event();
             interrupt.after(64 + 16 * active_.size());
         }
-        return either_ > no_area ? std::clamp(1.0 - both_ / either_, 0.0, 1.0) : 1.0;
+        return jaccard_distance(both_, either_);
     }
 
 private:
-    static constexpr double no_area = 1e-13;  // of the pair's box: what rounding can make of a straight line
-    static constexpr double never = 4.0;      // above every y
-    static constexpr int look_ahead = 40;     // vertices; work beyond the next change of neighbour is wasted
+    static constexpr double negligible = 4e-15;  // an area between two chains that rounding can account for
+    static constexpr double never = 4.0;         // above every y
+    static constexpr int look_ahead = 40;  // vertices; work beyond the next change of neighbour is wasted
 
     struct Vertex {
         double x, y;
@@ -99,7 +95,7 @@ private:
     Vertex* add_chains(Polygon polygon, int owner, const Box& box, bool sideways, Vertex* out) {
         const double sx = 0.5 / std::max(box.high.x / 2 - box.low.x / 2, 1e-308);
         const double sy = 0.5 / std::max(box.high.y / 2 - box.low.y / 2, 1e-308);
-        const Point centre{box.low.x / 2 + box.high.x / 2, box.low.y / 2 + box.high.y / 2};
+        const Point centre = box.centre();
         points_.resize(polygon.size + 1);
         Point* const points = points_.data();
         for (std::size_t k = 0; k < polygon.size; ++k) {
@@ -203,6 +199,10 @@ private:
         for (int step = 0; step < look_ahead && y < end; ++step) {
             const double above = std::min(left[1].y, right[1].y),
                          later = right->x_at(above) - left->x_at(above);
+            if (later >= 0 && gap < 0 && gap * gap * (above - y) > negligible * (later - gap)) {
+                chain.crosses = true;  // already, on an edge so nearly level that no y lay within it
+                break;
+            }
             if (later < 0) {
                 gap = std::max(gap, 0.0);
                 y = std::min(y + (above - y) * gap / (gap - later), above), chain.crosses = true;

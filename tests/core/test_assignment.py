@@ -14,15 +14,6 @@ from shapebench.assignment import blockwise, digits
 inf = np.inf
 
 
-@pytest.fixture(params=["baseline", "avx2", "avx512"])
-def instruction_set(request):
-    wanted = ["baseline", "avx2", "avx512"].index(request.param)
-    if _native.limit_instruction_set(wanted) != wanted:
-        pytest.skip(f"no {request.param} here")
-    yield
-    _native.limit_instruction_set(2)
-
-
 def solved(cost, **options):
     rows, columns = linear_sum_assignment(cost, **options)
     assert len(set(rows)) == len(set(columns)) == len(rows) == min(np.shape(cost))

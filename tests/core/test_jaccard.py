@@ -23,15 +23,6 @@ def distance(a, b, **options):
 
 
 @pytest.mark.parametrize("name", figures.NAMES)
-def test_the_sweep_agrees_with_shapely(name):
-    a, b = figures.family(name, 14, 0), figures.family(name, 12, 1)
-    b += a[:2]
-    assert sb.jaccard_distance_matrix(a, b, tolerance=1e-6) == pytest.approx(
-        twins.jaccard_matrix(a, b), abs=1e-8
-    )
-
-
-@pytest.mark.parametrize("name", figures.NAMES)
 def test_every_entry_is_within_the_tolerance(name, monkeypatch):
     a, b = figures.family(name, 70, 2), figures.family(name, 67, 3)
     exact = sb.jaccard_distance_matrix(a, b, tolerance=1e-6)

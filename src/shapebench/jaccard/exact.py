@@ -1,4 +1,4 @@
-"""Exact distances, by the native sweep."""
+"""Exact distances, from the edges' crossings, or by a slower sweep where edges touch or coincide."""
 
 import numpy as np
 
@@ -15,7 +15,11 @@ def listed(a: Polygons, rows: Indices, b: Polygons, columns: Indices, threads: i
 
     def task(start: int) -> Floats:
         part = slice(start, start + _PAIRS_PER_TASK)
-        return _native.exact_distances(a.take(rows[part]), b.take(columns[part]), checkpoint)
+        first, second = a.take(rows[part]), b.take(columns[part])
+        distances = _native.distances_by_crossings(first, second, checkpoint)
+        if len(left := np.isnan(distances).nonzero()[0]):
+            distances[left] = _native.distances_by_sweep(first.take(left), second.take(left), checkpoint)
+        return distances
 
     return np.concatenate([np.empty(0), *parallel_map(task, range(0, len(rows), _PAIRS_PER_TASK), threads)])
 

@@ -1,0 +1,83 @@
+// Vectors of one instruction set's width.
+
+#ifdef SHAPEBENCH_VECTORS
+template <class Value>
+constexpr int width = vector_bytes / sizeof(Value);
+template <class T, int n>
+struct PackOf {
+    typedef T type __attribute__((vector_size(n * sizeof(T))));
+};
+#else
+template <class Value>
+constexpr int width = 1;
+template <class T, int n>
+struct PackOf {
+    using type = T;
+};
+#endif
+
+template <class Value>
+using Pack = typename PackOf<Value, width<Value>>::type;
+
+template <class Value, class Stored>
+inline Pack<Value> load(const Stored* from) {
+    Pack<Value> pack;
+    if constexpr (std::is_same_v<Value, Stored>) {
+        std::memcpy(&pack, from, sizeof pack);
+    } else {
+        Value wide[width<Value>];
+        for (int k = 0; k < width<Value>; ++k) wide[k] = from[k];
+        std::memcpy(&pack, wide, sizeof pack);
+    }
+    return pack;
+}
+template <class Value>
+inline void store(Value* to, Pack<Value> pack) {
+    std::memcpy(to, &pack, sizeof pack);
+}
+template <class Value>
+inline Pack<Value> splat(Value value) {
+    return value - Pack<Value>{};
+}
+template <class P>
+inline P low(P a, P b) {
+    return a < b ? a : b;
+}
+template <class P>
+inline P high(P a, P b) {
+    return a > b ? a : b;
+}
+
+template <class Value>
+inline Value least(Pack<Value> pack) {
+    Value values[width<Value>];
+    store(values, pack);
+    for (int n = width<Value> / 2; n > 0; n /= 2)
+        for (int k = 0; k < n; ++k) values[k] = low(values[k], values[k + n]);
+    return values[0];
+}
+
+template <class P>
+inline P magnitude(P floats) {
+#ifdef SHAPEBENCH_VECTORS
+    return P(Pack<std::int32_t>(floats) & INT32_MAX);
+#else
+    return std::abs(floats);
+#endif
+}
+
+// A bit for each lane in which a <= b, the first lowest. Compilers make slow code of the plain loop.
+template <class P>
+inline std::uint64_t at_most(P a, P b) {
+#ifdef SHAPEBENCH_X86_VARIANTS
+    if constexpr (sizeof(P) == 64) return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+    if constexpr (sizeof(P) == 32) return _mm256_movemask_ps(P(a <= b));
+    if constexpr (sizeof(P) == 16) return _mm_movemask_ps(P(a <= b));
+#else
+    float left[width<float>], right[width<float>];
+    store(left, a), store(right, b);
+    std::uint32_t bits = 0;
+    for (int k = 0; k < width<float>; ++k) bits |= left[k] <= right[k] ? single_bits[k] : 0;
+    return bits;
+#endif
+}

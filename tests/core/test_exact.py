@@ -1,0 +1,128 @@
+"""Exact distances: by crossings where the polygons are in general position, and by the sweep anywhere."""
+
+import numpy as np
+import pytest
+
+import figures
+import shapebench as sb
+import twins
+from figures import SQUARE
+from shapebench import _native
+from shapebench.geometry import splines
+from shapebench.jaccard.polygons import pack
+
+
+def by_crossings(a, b):
+    return _native.distances_by_crossings(pack(a, "a"), pack(b, "b"), lambda: None)
+
+
+def by_sweep(a, b):
+    return _native.distances_by_sweep(pack(a, "a"), pack(b, "b"), lambda: None)
+
+
+def share_answered(a, b):
+    """Every answer that the crossings give must be the sweep's."""
+    quick = by_crossings(a, b)
+    answered = ~np.isnan(quick)
+    assert quick[answered] == pytest.approx(by_sweep(a, b)[answered], abs=1e-10)
+    return answered.mean()
+
+
+@pytest.mark.parametrize("name", figures.NAMES)
+def test_exact_distances_agree_with_shapely(name):
+    a, b = figures.family(name, 14, 0), figures.family(name, 12, 1)
+    b += a[:2]
+    expected = pytest.approx(twins.jaccard_matrix(a, b), abs=1e-8)
+    assert sb.jaccard_distance_matrix(a, b, tolerance=1e-6) == expected
+    assert by_sweep([p for p in a for _ in b], b * len(a)).reshape(len(a), len(b)) == expected
+
+
+@pytest.mark.parametrize("name", ["blobs", "ragged", "scribbles"])
+def test_crossings_answer_for_shapes_in_general_position(name, instruction_set):
+    assert share_answered(figures.family(name, 300, 0), figures.family(name, 300, 1)) > 0.98
+
+
+@pytest.mark.parametrize("name", sb.truths.names())
+def test_crossings_answer_for_the_truths_outlines(name):
+    model = sb.load_model(name)
+    a, b = (splines.outline(model.sample(100, rng=seed), closed=model.closed) for seed in (0, 1))
+    assert share_answered(a, b) == (0 if name == "bump" else pytest.approx(1, abs=0.05))  # bumps share a box
+
+
+def test_every_number_of_vertices_and_every_start(instruction_set):
+    rng = np.random.default_rng(0)
+    a, b = (
+        [np.roll(figures.blob(rng, v, 0.5), rng.integers(v), axis=0) for v in rng.permutation(range(3, 300))]
+        for _ in range(2)
+    )
+    assert share_answered(a, b) > 0.98
+
+
+def test_tangled_walks(instruction_set):
+    rng = np.random.default_rng(0)
+    steps = np.exp(1j * rng.normal(0, 0.7, (2, 200, 150)).cumsum(axis=-1)).cumsum(axis=-1)
+    assert share_answered(*np.stack([steps.real, steps.imag], axis=-1)) > 0.95
+
+
+@pytest.mark.parametrize("name", ["lattice", "boxes", "combs", "pixels"])
+@pytest.mark.parametrize("angle", [0, 0.3])
+def test_edges_that_all_but_touch_get_the_right_answer_or_none(name, angle):
+    rng = np.random.default_rng(0)
+    a = figures.family(name, 150, 0)
+    b = a[:50] + figures.family(name, 100, 1)
+
+    def shaken(shapes, size):
+        return [figures.rotated(s, angle) + size * np.ptp(s) * rng.normal(size=s.shape) for s in shapes]
+
+    shares = [share_answered(shaken(a, size), shaken(b, size)) for size in (0, *10.0 ** np.arange(-16, -2))]
+    assert shares[0] < 0.5
+    assert shares[-1] > 0.5
+
+
+@pytest.mark.parametrize("angle", [0, np.pi / 4, np.pi / 2])
+@pytest.mark.parametrize("rounding", [0, 2e-16, 1e-15, 1e-13])
+def test_edges_that_are_level_but_for_rounding(angle, rounding):
+    rng = np.random.default_rng(0)
+    shapes = rng.integers(0, 5, (2, 1000, 10, 2)).astype(float)
+    turned = figures.rotated(shapes, angle) + rounding * rng.normal(size=shapes.shape)
+    assert by_sweep(*turned) == pytest.approx(by_sweep(*shapes), abs=1e-10)
+
+
+def test_two_quadrilaterals_turned_by_a_right_angle():
+    a, b = figures.rotated(
+        np.array([[(2, 2), (1, 3), (0, 3), (3, 4)], [(2, 3), (2, 2), (4, 4), (1, 4)]]), np.pi / 2
+    )
+    assert by_sweep([a], [b]) == pytest.approx(5 / 7, abs=1e-12)
+
+
+def test_a_repeated_closing_vertex_needs_no_sweep():
+    a, b = figures.family("blobs", 20, 0), figures.family("blobs", 20, 1)
+    assert (by_crossings([[*s, s[0]] for s in a], [[*s, s[0]] for s in b]) == by_crossings(a, b)).all()
+
+
+def test_one_shape_inside_the_other_or_in_its_bay():
+    cup = np.array([(0, 0), (4, 0), (4, 4), (3, 4), (3, 1), (1, 1), (1, 4), (0, 4)], float)
+    inside, in_the_bay = SQUARE / 4 + 0.25, SQUARE / 4 + 1.75
+    a, b = [cup, cup[::-1], inside, cup, in_the_bay], [inside, inside[::-1], cup, in_the_bay, cup]
+    assert by_crossings(a, b) == pytest.approx([0.975, 0.975, 0.975, 1, 1], abs=1e-14)
+
+
+@pytest.mark.parametrize("scale", [1e-305, 1e-290, 1e-30, 1e30, 1e290, 8e307])
+def test_any_scale(scale):
+    a, b = ([figures.rotated(SQUARE - shift, 0.3) * scale] for shift in (0.75, 1.25))
+    assert sb.jaccard.paired_distances(a, b) == pytest.approx(1 - 2.25 / 5.75, abs=1e-12)
+
+
+def test_more_vertices_or_crossings_than_the_quick_way_takes():
+    rng = np.random.default_rng(0)
+    a, b = [figures.regular(20_000), rng.random((90, 2))], [figures.regular(20_000) / 2, rng.random((90, 2))]
+    assert np.isnan(by_crossings(a, b)).all()
+    expected = [0.75, twins.jaccard_matrix(a[1:], b[1:])[0, 0]]
+    assert sb.jaccard.paired_distances(a, b) == pytest.approx(expected, abs=1e-10)
+
+
+def test_neither_the_instruction_set_nor_earlier_pairs_change_a_bit(instruction_set):
+    a, b = figures.family("mixed", 400, 0), figures.family("mixed", 400, 1)
+    together = by_crossings(a, b)
+    _native.limit_instruction_set(0)
+    np.testing.assert_array_equal(together, [by_crossings([p], [q])[0] for p, q in zip(a, b, strict=True)])
