@@ -148,6 +148,20 @@ def test_a_shape_with_too_many_spans_is_left_out_and_harms_no_other():
     assert (unpacked(together)[1:] == unpacked(alone)).all()
 
 
+@pytest.mark.parametrize("heights", [None, uneven])
+def test_a_shape_that_lacks_a_tooth_keeps_its_others_beside_those_of_its_group(heights):
+    comb = figures.comb(4)[:, ::-1]
+    gapped = [
+        np.where(np.isin(range(len(comb)), [4 * k + 1, 4 * k + 2])[:, None], comb * [1, 0.02], comb)
+        for k in range(4)
+    ]
+    grid = grid_over([comb], 20, heights)
+    whole, *others = unpacked(rasterised([comb, *gapped], grid))[:, grid.rows // 2]
+    assert np.diff(whole).all()
+    for k, spans in enumerate(others):
+        assert spans == pytest.approx(whole * (np.arange(4) != k)[:, None], abs=1)
+
+
 @pytest.mark.parametrize("name", ["kidney", "callosum", "femur", "hand"])
 def test_a_layout_gives_about_the_noise_that_was_asked_for(name):
     a, b = outlines(name, 400, 0), outlines(name, 400, 1)

@@ -5,6 +5,7 @@ is the union of the intervals between the s-th of each. That is free of branches
 at once, on a *stage* that has a vector of LANES ends for each slot and key.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,14 +35,35 @@ def _take_ends(stage: Value, place: Value) -> list[Value]:
     return ends
 
 
-@operation(_pair)
-def _keep_lesser(ends: list[Value], stage: Value, place: Value) -> list[Value]:
-    """One step of a selection sort: the greater ends stay on the stage."""
-    places = stage.at(place), stage.at(place + STAGE_STRIDE)
-    others = [place.load(U16, LANES) for place in places]
-    for place, own, other in zip(places, ends, others, strict=True):
-        place.store(own.upper(other))
-    return [own.lower(other) for own, other in zip(ends, others, strict=True)]
+def _exchange(kept: Callable[[Value, Value], Value], left: Callable[[Value, Value], Value]) -> Any:
+    """One step of a sort: of these ends and a slot's, one is `kept` and the other `left` on the stage."""
+
+    def exchange(ends: list[Value], stage: Value, place: Value) -> list[Value]:
+        places = stage.at(place), stage.at(place + STAGE_STRIDE)
+        others = [place.load(U16, LANES) for place in places]
+        for place, own, other in zip(places, ends, others, strict=True):
+            place.store(left(own, other))
+        return list(map(kept, ends, others))
+
+    return operation(_pair)(exchange)
+
+
+_keep_lesser, _keep_greater = _exchange(Value.lower, Value.upper), _exchange(Value.upper, Value.lower)
+
+
+@operation(types.UniTuple(_pair, 2))
+def _hold_back(ends: list[Value], covered: Value, stage: Value, last: Value) -> list[list[Value]]:
+    """Split the ends into those that go in this item, and those that wait for the next.
+
+    A shape with a slot to spare lets its span wait if that lies mostly to the right of the spans that cannot.
+    Otherwise a shape that lacks a row's first span would put each of its others among the wrong ones, and
+    widen every item's hull.
+    """
+    left, right = ends[0].lower(ends[1]), ends[0].upper(ends[1])
+    full = stage.at(last).load(U16, LANES) < EMPTY
+    reach = right.where(full, 0).greatest().splat(LANES)
+    waits = right.beyond(reach) > reach.beyond(left)
+    return [[covered.where(waits, end) for end in ends], [end.where(waits, EMPTY) for end in ends]]
 
 
 @operation(types.Tuple([_words, types.uint16, types.uint16]))
@@ -153,6 +175,12 @@ def _rasterise(
                     while other < end:
                         least = _keep_lesser(least, stage, other)
                         other += plane
+                    if place < end:
+                        least, waiting = _hold_back(least, covered, stage, end - plane)
+                        other = place
+                        while other < end:
+                            waiting = _keep_greater(waiting, stage, other)
+                            other += plane
                     covered, low, high = _put_spans(least, covered, moved(items, item * ITEM), own_areas)
                     hulls[2 * item], hulls[2 * item + 1] = low, high
                     item += fits & (low < high)
