@@ -128,9 +128,11 @@ private:
         return static_cast<Value>(floating ? wanted : greater(wanted, 1.0));
     }
 
-    // How many rows this phase may leave free.
+    // How many rows this phase may leave free. After the first they must be few: a row that has far to go is
+    // better found out while epsilon is large.
     std::size_t stragglers() const {
-        return hasty_ && n_ == m_ && epsilon_ > 2 * goal_.absolute / n_ ? n_ / 160 : 0;
+        if (!hasty_ || n_ < m_ || epsilon_ <= 2 * goal_.absolute / n_) return 0;
+        return n_ / (epsilon_ == usual_epsilon_ ? 128 : 640);
     }
 
     bool start(int threads, Interrupt& interrupt) {
