@@ -12,10 +12,10 @@ from shapebench.jaccard.matrix import TURNS
 from shapebench.jaccard.polygons import pack
 
 
-@pytest.fixture(params=["sweep", "raster"])
+@pytest.fixture(params=["exact", "raster"])
 def path(request, monkeypatch):
-    """Small sets are cheapest by the sweep; pricing it out sends them to the raster where that can serve."""
-    monkeypatch.setattr(matrix, "_SWEEP_PER_VERTEX", 0 if request.param == "sweep" else 1e9)
+    """Small sets are cheapest exactly; pricing that out sends them to the raster where that can serve."""
+    monkeypatch.setattr(matrix, "_EXACT_PER_VERTEX", 0 if request.param == "exact" else 1e9)
 
 
 def distance(a, b, **options):
@@ -26,7 +26,7 @@ def distance(a, b, **options):
 def test_every_entry_is_within_the_tolerance(name, monkeypatch):
     a, b = figures.family(name, 70, 2), figures.family(name, 67, 3)
     exact = sb.jaccard_distance_matrix(a, b, tolerance=1e-6)
-    monkeypatch.setattr(matrix, "_SWEEP_PER_VERTEX", 1e4)
+    monkeypatch.setattr(matrix, "_EXACT_PER_VERTEX", 1e4)
     for tolerance in (0.1, 1e-2, 2e-3, 2e-4):
         assert np.abs(sb.jaccard_distance_matrix(a, b, tolerance=tolerance) - exact).max() <= tolerance
 
@@ -63,14 +63,14 @@ def test_combs_along_every_scan_direction(path):
     )
 
 
-def test_a_few_strays_do_not_send_a_set_to_the_sweep(monkeypatch):
-    swept, listed = [], sb.jaccard.exact.listed
+def test_a_few_strays_do_not_make_a_whole_set_exact(monkeypatch):
+    counts, listed = [], sb.jaccard.exact.listed
     monkeypatch.setattr(
-        sb.jaccard.exact, "listed", lambda a, rows, *rest: swept.append(len(rows)) or listed(a, rows, *rest)
+        sb.jaccard.exact, "listed", lambda a, rows, *rest: counts.append(len(rows)) or listed(a, rows, *rest)
     )
     shapes = figures.family("strays", 400, 0)
     assert np.diag(sb.jaccard_distance_matrix(shapes, shapes)) == pytest.approx(0, abs=1e-9)
-    assert sum(swept) < 0.1 * 400**2
+    assert sum(counts) < 0.1 * 400**2
 
 
 def test_large_sets_go_block_by_block(monkeypatch):

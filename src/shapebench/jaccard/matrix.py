@@ -7,7 +7,7 @@ polygons are wrong by at most
         + q h/2 (crossings_a + crossings_b)
 
 between them, and their Jaccard distance by that much over the union (docs/accuracy.md derives it). The
-grid is chosen so that most pairs pass. The others get a grid of their own, or the exact sweep.
+grid is chosen so that most pairs pass. The others get a grid of their own, or are computed exactly.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _SLOPE_LIMITS = (0.0, 1.0, 3.0, 9.0, 27.0)
 _STEP_SHARE = 0.2  # of the tolerance, for rounding the spans' ends
 
 # Rough costs in nanoseconds. They decide how an entry is computed, never whether it is accepted.
-_SWEEP_PER_VERTEX = 10.0
+_EXACT_PER_VERTEX = 5.0
 _PER_PAIR_OF_SPANS = 0.06
 _PER_CROSSING = 2.0
 _PLANNING = 2e6
@@ -142,10 +142,10 @@ def _choose_view(a: Packed, b: Packed, allowed: float) -> tuple[View, float] | N
 
 
 def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
-    """The cheapest grid, or None if the exact sweep is cheaper than any."""
+    """The cheapest grid, or None if exact distances are cheaper than any."""
     pairs = len(a) * len(b)
-    sweeping = pairs * _SWEEP_PER_VERTEX * sum(float(np.mean(s.stops - s.starts)) for s in (a, b))
-    if allowed <= 0 or sweeping < _PLANNING or not (choice := _choose_view(a, b, allowed)):
+    all_exact = pairs * _EXACT_PER_VERTEX * sum(float(np.mean(s.stops - s.starts)) for s in (a, b))
+    if allowed <= 0 or all_exact < _PLANNING or not (choice := _choose_view(a, b, allowed)):
         return None
     view, steepest = choice
     sides = parallel_map(lambda polygons: view.measure(polygons, steepest), [a, b], threads)
@@ -159,15 +159,15 @@ def _plan(a: Packed, b: Packed, allowed: float, threads: int) -> _Plan | None:
     possible = core & (pitches > (high - low)[1] / MAX_LEVELS) & (steps > (high - low)[0] / MAX_WIDTH / 3)
     if not possible.any():
         return None
-    # Serving the k least demanding shapes leaves the others' rows and columns to the sweep.
+    # Serving the k least demanding shapes leaves the others' rows and columns to be exact.
     order = np.flatnonzero(possible)[np.argsort(-pitches[possible])]
     served = np.cumsum(order < len(a)) * np.cumsum(order >= len(a))
     per_pitch = (
         pairs * _PER_PAIR_OF_SPANS * _spans_squared(Roughness(both.table[order]))
         + _PER_CROSSING * both.dy[order].sum()
     )
-    costs = per_pitch / pitches[order] + sweeping * (1 - served / pairs)
-    if not costs.min() < sweeping:
+    costs = per_pitch / pitches[order] + all_exact * (1 - served / pairs)
+    if not costs.min() < all_exact:
         return None
     chosen = order[: costs.argmin() + 1]
     grid = Grid.over(view, low, high, pitches[chosen[-1]], steps[chosen].min(), both.chains[chosen].max())

@@ -1,8 +1,8 @@
 """The matrix that matching starts from: quick, with small random errors that the caller audits.
 
 A proof for every entry would take several times as many rows as a mean over a matching needs. But an
-audit could miss a pair that the grid cannot resolve (shapes far away, tiny, slivers, combs), so those come
-from the exact sweep.
+audit could miss a pair that the grid cannot resolve (shapes far away, tiny, slivers, combs), so those are
+computed exactly.
 """
 
 import math
@@ -20,7 +20,7 @@ from .polygons import Polygons
 if TYPE_CHECKING:
     from .kernels import Spans
 
-_ROWS_PER_EXACT_PAIR = 3e5  # one exact pair costs as much as this many rows of one pair
+_ROWS_PER_EXACT_PAIR = 1.5e5  # one exact pair costs as much as this many rows of one pair
 _PATCH_COLUMNS = 2048
 
 
@@ -81,7 +81,7 @@ class _Exposure:
         return np.asarray(errors >= 2 * self.limit(refinement) * areas)
 
     def best_refinement(self, grid: Grid) -> float:
-        """How much finer than `grid` a grid is cheapest, counting what the sweep has to do."""
+        """How much finer than `grid` a grid is cheapest, counting the pairs that must be exact."""
         if not self.any_odd:
             return 1
         n = len(self.odd_a)
@@ -91,10 +91,10 @@ class _Exposure:
         def cost(refinement: float) -> float:
             by_row = self.doubtful(odd_a[:: len(odd_a) // 128 + 1], some, refinement)
             by_column = self.doubtful(some, odd_b[:: len(odd_b) // 128 + 1], refinement)
-            swept = sum(
+            patched = sum(
                 len(odd) * part.mean() for odd, part in ((odd_a, by_row), (odd_b, by_column)) if len(odd)
             )
-            return float(refinement * grid.rows * (n + 600) + swept * _ROWS_PER_EXACT_PAIR)
+            return float(refinement * grid.rows * (n + 600) + patched * _ROWS_PER_EXACT_PAIR)
 
         return min((2.0**k for k in range(max(0, int(math.log2(MAX_LEVELS / grid.levels))) + 1)), key=cost)
 
@@ -141,7 +141,7 @@ class Sketch:
     def block(self, rows: slice, out: Costs | None = None) -> Block:
         """One of `blocks`, written to the top of `out` if that is given."""
         if self.layout is None:
-            return Block.of(self._swept(np.arange(rows.start, rows.stop), out))
+            return Block.of(self._exact_rows(np.arange(rows.start, rows.stop), out))
         from . import raster
 
         block = raster.block_distances(self._spans[0], rows, self._spans[1], out)
@@ -152,27 +152,27 @@ class Sketch:
     def rows(self, indices: Indices) -> Costs:
         """Any few rows, with the same values as `block` gives."""
         if self.layout is None:
-            return self._swept(indices, None)
+            return self._exact_rows(indices, None)
         from . import raster
 
         chosen = raster.rasterise_some(self.a, indices, self.layout.grid)
         block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1])
         return self._patched(block.costs, indices)
 
-    def _swept(self, rows: Indices, out: Costs | None) -> Costs:
+    def _exact_rows(self, rows: Indices, out: Costs | None) -> Costs:
         costs = np.empty((len(rows), self.n), np.uint16) if out is None else out[: len(rows)]
-        self._sweep(costs, rows, np.arange(len(rows)), np.arange(self.n))
+        self._make_exact(costs, rows, np.arange(len(rows)), np.arange(self.n))
         return costs
 
     def _patched(self, costs: Costs, rows: Indices) -> Costs:
         odd = self._exposure.odd_a[rows]
         if odd.any():
-            self._sweep(costs, rows, np.flatnonzero(odd), np.arange(self.n))
+            self._make_exact(costs, rows, np.flatnonzero(odd), np.arange(self.n))
         if self._exposure.odd_b.any() and not odd.all():
-            self._sweep(costs, rows, np.flatnonzero(~odd), np.flatnonzero(self._exposure.odd_b))
+            self._make_exact(costs, rows, np.flatnonzero(~odd), np.flatnonzero(self._exposure.odd_b))
         return costs
 
-    def _sweep(self, costs: Costs, rows: Indices, chosen: Indices, columns: Indices) -> None:
+    def _make_exact(self, costs: Costs, rows: Indices, chosen: Indices, columns: Indices) -> None:
         """Make the doubtful among `costs[chosen][:, columns]` exact. `costs` holds the matrix's `rows`."""
         for start in range(0, len(columns), _PATCH_COLUMNS):
             part = columns[start : start + _PATCH_COLUMNS]
