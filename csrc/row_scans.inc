@@ -45,9 +45,7 @@ struct Lanes {
     // Fills `candidates` with positions in the row; unused slots get an unreachable cost.
     template <class Cost>
     void select(int seed, const Cost* cost, Candidates<Value>& candidates) const {
-        Pack<Value> seconds = load<Value>(second);
-        for (int l = w; l < count; l += w) seconds = low(seconds, load<Value>(second + l));
-        Value bound = least<Value>(seconds);
+        Value bound = least_of(second);
         int lanes[count + 1], n = 0;
         const Value limit = low(low(bound, enough()), largest_reachable<Value>);
         std::uint32_t halves[2] = {0, 0};
@@ -55,9 +53,17 @@ struct Lanes {
             for (int k = 0; k < 32; ++k) halves[half] |= best[32 * half + k] <= limit ? single_bits[k] : 0;
         const std::uint64_t hits = halves[0] | std::uint64_t{halves[1]} << 32;
         const int turn = seed % count;
-        for (std::uint64_t left = hits >> turn | hits << (count - turn) % count; left != 0; left &= left - 1)
-            lanes[n++] = (lowest_bit(left) + turn) % count;
-        if (n > size) n = keep_best(lanes, n, bound);
+        std::uint64_t left = hits >> turn | hits << (count - turn) % count;
+        const auto list = [&](int most) {
+            for (; left != 0 && n < most; left &= left - 1) lanes[n++] = (lowest_bit(left) + turn) % count;
+        };
+        list(size);
+        if (left != 0 && least_of(best) == limit) {
+            bound = limit;  // they all tie, so the first will do
+        } else if (left != 0) {
+            list(count);
+            n = keep_best(lanes, n, bound);
+        }
         for (int k = 0; k < n; ++k) {
             candidates.column[k] = static_cast<int>(start[lanes[k]]) + lanes[k];
             candidates.cost[k] = cost[candidates.column[k]];
@@ -65,6 +71,12 @@ struct Lanes {
         for (int k = n; k < size; ++k)
             candidates.column[k] = n ? candidates.column[0] : 0, candidates.cost[k] = unreachable<Value>;
         candidates.bound = bound;
+    }
+
+    static Value least_of(const Value* lanes) {
+        Pack<Value> pack = load<Value>(lanes);
+        for (int l = w; l < count; l += w) pack = low(pack, load<Value>(lanes + l));
+        return least<Value>(pack);
     }
 
     // More lanes reach this value than there are slots. In a smooth row, it spares most of them the ranking.
