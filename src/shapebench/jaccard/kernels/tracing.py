@@ -12,6 +12,7 @@ boundary rises there.
 
 from typing import Any
 
+import numpy as np
 from numba.core import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -129,7 +130,7 @@ def cross(
     turns[0] = 0
     while k < n:
         fetch(ahead, k)
-        row = row_of[int(reals[Y * room + k + EDGES // 2])]
+        row = row_of[np.int64(reals[Y * room + k + EDGES // 2])]
         sums, rising = _set_up_edges(sums, reals, wholes, room, k, strips, lines[row + 1] - lines[row])
         changes = (rising ^ (rising << 1 | rose)) & (2**EDGES - 1)
         rose = rising >> (EDGES - 1)
@@ -178,8 +179,8 @@ def list_ends(
     n, chain, lap, stop, rose, previous = 0, chains - 1, 0.0, -1, False, 0.0
     while 0 <= chain < chains:
         start, end = turns[chain], turns[chain + 1]
-        level = int(ys[start])
-        row, last_row = row_of[level], row_of[int(ys[end])]
+        level = np.int64(ys[start])
+        row, last_row = row_of[level], row_of[np.int64(ys[end])]
         if row == last_row:
             chain += -1 if stop < 0 else 1
             continue
@@ -195,7 +196,7 @@ def list_ends(
                 spike = integrals[stop] - lap + xs[stop] * (side - ys[stop])
                 spike = (spike + integrals[start] + xs[start] * (side - ys[start])) / 2
                 x = sign * (previous - spike)
-                ends[n] = (2 * row + rose) << 16 | int(0 if x < 0 else x if x < EMPTY - 1 else EMPTY - 1)
+                ends[n] = (2 * row + rose) << 16 | np.int64(0 if x < 0 else x if x < EMPTY - 1 else EMPTY - 1)
                 previous, n = spike, n + 1
             key, done = 2 * (row if strips else row + rising) + rising, 0
             while done < count:
