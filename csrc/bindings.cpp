@@ -115,18 +115,24 @@ py::tuple project_points(const Array<double>& path, const Array<double>& queries
     return py::make_tuple(positions, distances);
 }
 
-Array<double> splines(const Array<double>& control, const Array<double>& weights, bool closed) {
+Array<double> splines(const Array<double>& control, const Array<std::int64_t>& chosen,
+                      const Array<double>& weights, bool closed) {
     require(control.ndim() == 3 && control.shape(1) >= 2 && control.shape(2) == 2,
             "control must have shape (n, m, 2)");
     require(weights.ndim() == 2 && weights.shape(1) == 4, "weights must have shape (steps, 4)");
-    const py::ssize_t n = control.shape(0), m = control.shape(1), steps = weights.shape(0);
+    const py::ssize_t n = chosen.size(), m = control.shape(1), steps = weights.shape(0);
+    const std::int64_t* index = chosen.data();
+    for (py::ssize_t k = 0; k < n; ++k)
+        require(0 <= index[k] && index[k] < control.shape(0), "no such shape");
     const auto size = static_cast<py::ssize_t>(spline_size(m, steps, closed));
     Array<double> curves({n, size, py::ssize_t{2}});
     const Point* from = reinterpret_cast<const Point*>(control.data());
     Point* to = reinterpret_cast<Point*>(curves.mutable_data());
     without_gil([&] {
-        for (py::ssize_t k = 0; k < n; ++k)
-            spline(from + k * m, m, weights.data(), steps, closed, to + k * size);
+        for (py::ssize_t k = 0; k < n; ++k) {
+            if (k + 1 < n) prefetch(from + index[k + 1] * m, m);
+            spline(from + index[k] * m, m, weights.data(), steps, closed, to + k * size);
+        }
     });
     return curves;
 }

@@ -181,9 +181,9 @@ class _Outlines:
         return self._polygons(indices, _LEAST_RESOLUTION)
 
     def _polygons(self, indices: Indices | slice, resolution: int) -> Packed:
-        landmarks = self.landmarks[self.order[indices]]
+        chosen, closed = self.order[indices], self.protocol.closed
         return Packed.from_array(
-            splines.outline(landmarks, closed=self.protocol.closed, resolution=resolution)
+            splines.outlines_of(self.landmarks, chosen, closed=closed, resolution=resolution)
         )
 
 
@@ -217,7 +217,7 @@ def _run_rounds(
     threads = _threads.resolve(threads)
     fit = int(_SIDE_BY_SIDE_MEMORY // _round_memory(protocol.n_samples, n_landmarks))
     side_by_side = max(1, min(threads, protocol.rounds, fit))
-    lock, done = threading.Lock(), 0.0
+    lock, done, unfinished = threading.Lock(), 0.0, protocol.rounds
 
     def match(a: Sample, b: Sample, layout: Layout | None) -> matching.Matching:
         reached = 0.0
@@ -229,6 +229,14 @@ def _run_rounds(
                     done, reached = done + (share - reached), share
                     progress(min(round(done / (matchings * protocol.rounds), 9), 1.0))
 
-        return matching.match(a, b, layout, threads // side_by_side, report)
+        # The last rounds take over the threads that have no round left to start.
+        return matching.match(a, b, layout, threads // min(side_by_side, unfinished), report)
 
-    return _threads.parallel_map(lambda index: one_round(index, match), range(protocol.rounds), side_by_side)
+    def run(index: int) -> Result:
+        nonlocal unfinished
+        result = one_round(index, match)
+        with lock:
+            unfinished -= 1
+        return result
+
+    return _threads.parallel_map(run, range(protocol.rounds), side_by_side)
