@@ -20,7 +20,7 @@ def test_a_default_compare(name, source, note):
     a, b = (splines.outline(m.sample(2000, rng=k), closed=m.closed) for k, m in enumerate((truth, fitted)))
     # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
     times, calls, gains, scores = [], [], [], set()
-    for _ in range(5):
+    for _ in range(11):
         call, _ = seconds(lambda: sb.matching_distance(a, b, threads=2), 41)
         (two, score), (one, again) = (
             seconds(lambda t=threads: sb.compare(truth, fitted, rng=0, threads=t), 1) for threads in (2, 1)
@@ -73,19 +73,16 @@ def test_a_hundred_thousand_samples(note):
 )
 def test_first_use(statement, tmp_path, note):
     def run(code, cache):
-        subprocess.run(
-            [sys.executable, "-c", code],
-            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)},
-            check=True,
-        )
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}
+        return seconds(lambda: subprocess.check_call([sys.executable, "-c", code], env=environment), 1)[0]
 
-    code, caches = f"import shapebench as sb; {statement}", iter("abc")
-    cold, _ = seconds(lambda: run(code, next(caches)), 3)
-    warm, _ = seconds(lambda: run(code, "a"), 7)
-    imports, _ = seconds(lambda: run("import numba, scipy.linalg", "a"), 7)
-    note(
-        f"imports {imports:.2f} s; cold {cold / imports:.1f}× (target 8×); "
-        f"warm {warm / imports:.2f}× (target 2×)"
-    )
-    assert cold <= 8 * imports
-    assert warm <= 2 * imports
+    # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
+    code, peer, ratios = f"import shapebench as sb; {statement}", "import numba, scipy.linalg", []
+    for cache in "abcdefg":
+        before, cold, warm, after = (run(line, cache) for line in (peer, code, code, peer))
+        imports = (before + after) / 2
+        ratios.append((imports, cold / imports, warm / imports))
+    imports, cold, warm = map(statistics.median, zip(*ratios, strict=True))
+    note(f"imports {imports:.2f} s; cold {cold:.1f}× (target 8×); warm {warm:.2f}× (target 2×)")
+    assert cold <= 8
+    assert warm <= 2

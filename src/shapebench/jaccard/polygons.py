@@ -21,8 +21,8 @@ class Packed:
     @classmethod
     def from_array(cls, polygons: Floats) -> Self:
         n, v, _ = polygons.shape
-        starts = np.arange(n, dtype=np.int64) * v
-        return cls(polygons.reshape(-1, 2), starts, starts + v)
+        bounds = np.arange(0, (n + 1) * v, v, dtype=np.int64)
+        return cls(polygons.reshape(-1, 2), bounds[:-1], bounds[1:])
 
     def __len__(self) -> int:
         return len(self.starts)
