@@ -328,6 +328,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("try_strips", &try_strips);
     module.def("strip_noise", &strip_noise);
     module.attr("TRIAL_PITCH") = StripTrial::pitch;
+    module.attr("TALLEST_STRIP") = StripTrial::tallest;
     module.attr("NOISE_ORDER") = StripTrial::order;
     module.def("distances_by_crossings", &exact_distances<Crossings>);
     module.def("distances_by_sweep", &exact_distances<Sweep>);

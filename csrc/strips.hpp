@@ -22,6 +22,7 @@ public:
     static constexpr int rows = 512;
     static constexpr double pitch = 1.0 / 48;
     static constexpr double order = 1.6;  // the error goes as the pitch to this power
+    static constexpr int tallest = 4;     // times the thinnest strip
 
     StripTrial(const std::vector<Polygon>& shapes, const View& view) {
         pieces_.reserve(2 * most_vertices * shapes.size());
@@ -55,7 +56,7 @@ public:
     void choose_heights(std::uint8_t* heights) const {
         // Least work for a given error wants the height to go as (work / cubes)^0.22. It steps up
         // where that has grown 1.7, 2.9 and 4.2 times.
-        constexpr double steps[] = {11, 134, 645};
+        constexpr double steps[tallest - 1] = {11, 134, 645};
         double peak = 0;
         for (int row = 0; row < rows; ++row) peak = std::max(peak, need(row));
         for (int row = 0; row < rows; ++row) {
@@ -68,9 +69,10 @@ public:
     // matched pairs, and are off by about a quarter.
     double noise(const std::uint8_t* heights) const {
         constexpr double factor = 0.0016, power = 0.38;
-        double growth[5], sum = 0;
-        for (int height = 0; height < 5; ++height) growth[height] = std::pow(height, order / power);
-        for (int row = 0; row < rows; ++row) sum += cubes_[row] * growth[std::min<int>(heights[row], 4)];
+        double growth[tallest + 1], sum = 0;
+        for (int height = 0; height <= tallest; ++height) growth[height] = std::pow(height, order / power);
+        for (int row = 0; row < rows; ++row)
+            sum += cubes_[row] * growth[std::min<int>(heights[row], tallest)];
         return factor * std::pow(sum, power) / std::min(area_, std::pow(area_, 0.6));
     }
 

@@ -14,6 +14,7 @@ _Solution: TypeAlias = tuple[Indices, Indices, _Prices, Floats]  # columns, thei
 
 checked: bool  # built with assertions
 TRIAL_PITCH: float
+TALLEST_STRIP: int
 NOISE_ORDER: float
 
 def project(path: Floats, queries: Floats, /) -> tuple[Floats, Floats]: ...

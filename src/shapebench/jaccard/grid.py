@@ -17,7 +17,7 @@ from .._types import Floats
 from .polygons import Packed
 
 MAX_LEVELS = 16384  # an end's row, direction and x share 31 bits
-TALLEST = 4  # levels in one strip
+TALLEST = _native.TALLEST_STRIP  # levels in one strip
 MAX_WIDTH = 65534
 
 _MAX_SLOTS = 48
