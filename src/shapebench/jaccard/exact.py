@@ -7,21 +7,24 @@ from .._threads import checkpoint, parallel_map
 from .._types import Floats, Indices
 from .polygons import Packed, Polygons
 
-_PAIRS_PER_TASK = 64
+_PAIRS_PER_TASK = 64, 256  # the least and the most
 
 
 def listed(a: Polygons, rows: Indices, b: Polygons, columns: Indices, threads: int) -> Floats:
     """The distance between `a[rows[k]]` and `b[columns[k]]` for each k. The polygons must be finite."""
+    # A lone thread takes large tasks: each one contends for the GIL with the rounds that run beside it.
+    least, most = _PAIRS_PER_TASK
+    size = min(max(-(-len(rows) // (5 * threads - 4)), least), most)
 
     def task(start: int) -> Floats:
-        part = slice(start, start + _PAIRS_PER_TASK)
+        part = slice(start, start + size)
         first, second = a.take(rows[part]), b.take(columns[part])
         distances = _native.distances_by_crossings(first, second, checkpoint)
         if len(left := np.isnan(distances).nonzero()[0]):
             distances[left] = _native.distances_by_sweep(first.take(left), second.take(left), checkpoint)
         return distances
 
-    return np.concatenate([np.empty(0), *parallel_map(task, range(0, len(rows), _PAIRS_PER_TASK), threads)])
+    return np.concatenate([np.empty(0), *parallel_map(task, range(0, len(rows), size), threads)])
 
 
 def fill(out: Floats, wanted: np.typing.NDArray[np.bool_], a: Packed, b: Packed, threads: int) -> None:
