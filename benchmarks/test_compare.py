@@ -4,12 +4,24 @@ import os
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import shapebench as sb
 from shapebench.geometry import splines
 from workloads import ANATOMIES, SOURCES, in_new_process, model, seconds
+
+
+def machine_gain():
+    """What a second thread gains, just now, on work that shares nothing. A busy host gives well under 2."""
+
+    def draw(threads):
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda seed: np.random.default_rng(seed).normal(size=500_000).sum(), range(160)))
+
+    return seconds(lambda: draw(1), 1)[0] / seconds(lambda: draw(2), 1)[0]
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -19,7 +31,7 @@ def test_a_default_compare(name, source, note):
     fitted = sb.PointDistributionModel.fit(truth.sample(800, rng=2), closed=truth.closed)
     a, b = (splines.outline(m.sample(2000, rng=k), closed=m.closed) for k, m in enumerate((truth, fitted)))
     # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
-    times, calls, gains, scores = [], [], [], set()
+    times, calls, gains, controls, scores = [], [], [], [], set()
     for _ in range(11):
         call, _ = seconds(lambda: sb.matching_distance(a, b, threads=2), 41)
         (two, score), (one, again) = (
@@ -28,9 +40,13 @@ def test_a_default_compare(name, source, note):
         times.append(two)
         calls.append(two / call)
         gains.append(one / two)
+        controls.append(machine_gain())
         scores |= {score, again}
-    time, cost, gain = map(statistics.median, (times, calls, gains))
-    note(f"{time:.2f} s, as much as {cost:.0f} calls (target 150); two threads {gain:.2f}× (target 1.8×)")
+    time, cost, gain, control = map(statistics.median, (times, calls, gains, controls))
+    note(
+        f"{time:.2f} s, as much as {cost:.0f} calls (target 150); "
+        f"two threads {gain:.2f}× (target 1.8×; independent work {control:.2f}×)"
+    )
     assert len(scores) == 1
     assert cost <= 150
     assert gain >= 1.8
