@@ -6,6 +6,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cost_scaling.hpp"
@@ -61,40 +62,82 @@ const Point* points_of(const Array<double>& array) {
     return reinterpret_cast<const Point*>(array.data());
 }
 
-// Reads a jaccard.polygons.Packed.
-struct Packed {
-    Array<double> vertices;
+std::size_t steps_of(const Array<double>& weights) {
+    require(weights.ndim() == 2 && weights.shape(0) > 0 && weights.shape(1) == 4,
+            "weights must have shape (steps, 4)");
+    return weights.shape(0);
+}
+
+// Reads the points that a jaccard.polygons.Packed holds.
+struct Stored {
+    Array<double> array;
     Array<std::int64_t> starts, stops;
     const Point* points;
     py::ssize_t size;
 
-    explicit Packed(py::handle set)
-        : vertices(set.attr("vertices")),
+    explicit Stored(py::handle set)
+        : array(set.attr("points")),
           starts(set.attr("starts")),
           stops(set.attr("stops")),
-          points(points_of(vertices)),
+          points(points_of(array)),
           size(starts.size()) {
         require(stops.size() == size, "starts and stops differ in length");
-        for (py::ssize_t k = 0; k < size; ++k)
-            require(0 <= starts.data()[k] && starts.data()[k] < stops.data()[k] &&
-                        stops.data()[k] <= vertices.shape(0),
-                    "a polygon lies outside its vertices");
+        for (py::ssize_t k = 0; k < size; ++k) {
+            const std::int64_t start = starts.data()[k], stop = stops.data()[k];
+            require(0 <= start && start < stop && stop <= array.shape(0) && stop - start >= 2,
+                    "a polygon lies outside its points");
+        }
     }
     Polygon operator[](py::ssize_t k) const {
         return {points + starts.data()[k], static_cast<std::size_t>(stops.data()[k] - starts.data()[k])};
     }
 };
 
-// Reads a list of them.
+// Reads its polygons. One that is made from a spline lasts until the next is read.
+class Packed : Stored {
+public:
+    using Stored::size;
+
+    explicit Packed(py::handle set) : Stored(set) {
+        if (const py::object given = set.attr("spline"); !given.is_none()) {
+            weights_ = Array<double>(given.attr("weights"));
+            steps_ = steps_of(*weights_);
+            closed_ = given.attr("closed").cast<bool>();
+        }
+    }
+    Polygon operator[](py::ssize_t k) {
+        const Polygon stored = Stored::operator[](k);
+        if (!weights_) return stored;
+        made_.resize(spline_size(stored.size, steps_, closed_));
+        spline(stored.points, stored.size, weights_->data(), steps_, closed_, made_.data());
+        return {made_.data(), made_.size()};
+    }
+    void fetch(py::ssize_t k) const {
+        const Polygon stored = Stored::operator[](k);
+        prefetch(stored.points, stored.size);
+    }
+
+private:
+    std::optional<Array<double>> weights_;
+    std::size_t steps_ = 0;
+    bool closed_ = false;
+    std::vector<Point> made_;
+};
+
+// Copies the polygons of a list of them.
 struct Pilots {
-    std::vector<Packed> sets;
+    std::vector<std::vector<Point>> copies;
     std::vector<Polygon> shapes;
 
     explicit Pilots(const py::list& given) {
         for (const py::handle set : given) {
-            const Packed& polygons = sets.emplace_back(set);
-            for (py::ssize_t k = 0; k < polygons.size; ++k) shapes.push_back(polygons[k]);
+            Packed polygons(set);
+            for (py::ssize_t k = 0; k < polygons.size; ++k) {
+                const Polygon polygon = polygons[k];
+                copies.emplace_back(polygon.points, polygon.points + polygon.size);
+            }
         }
+        for (const auto& copy : copies) shapes.push_back({copy.data(), copy.size()});
         require(!shapes.empty(), "there are no pilots");
     }
 };
@@ -115,41 +158,36 @@ py::tuple project_points(const Array<double>& path, const Array<double>& queries
     return py::make_tuple(positions, distances);
 }
 
-Array<double> splines(const Array<double>& control, const Array<std::int64_t>& chosen,
-                      const Array<double>& weights, bool closed) {
+Array<double> splines(const Array<double>& control, const Array<double>& weights, bool closed) {
     require(control.ndim() == 3 && control.shape(1) >= 2 && control.shape(2) == 2,
             "control must have shape (n, m, 2)");
-    require(weights.ndim() == 2 && weights.shape(1) == 4, "weights must have shape (steps, 4)");
-    const py::ssize_t n = chosen.size(), m = control.shape(1), steps = weights.shape(0);
-    const std::int64_t* index = chosen.data();
-    for (py::ssize_t k = 0; k < n; ++k)
-        require(0 <= index[k] && index[k] < control.shape(0), "no such shape");
+    const py::ssize_t n = control.shape(0), m = control.shape(1), steps = steps_of(weights);
     const auto size = static_cast<py::ssize_t>(spline_size(m, steps, closed));
     Array<double> curves({n, size, py::ssize_t{2}});
     const Point* from = reinterpret_cast<const Point*>(control.data());
     Point* to = reinterpret_cast<Point*>(curves.mutable_data());
     without_gil([&] {
-        for (py::ssize_t k = 0; k < n; ++k) {
-            if (k + 1 < n) prefetch(from + index[k + 1] * m, m);
-            spline(from + index[k] * m, m, weights.data(), steps, closed, to + k * size);
-        }
+        for (py::ssize_t k = 0; k < n; ++k)
+            spline(from + k * m, m, weights.data(), steps, closed, to + k * size);
     });
     return curves;
 }
 
 Array<double> bounding_boxes(py::handle set) {
-    const Packed polygons(set);
+    Packed polygons(set);
     Array<double> boxes({polygons.size, py::ssize_t{4}});
     Box* out = reinterpret_cast<Box*>(boxes.mutable_data());
     without_gil([&] {
-        for (py::ssize_t k = 0; k < polygons.size; ++k)
-            out[k] = polygons[k].finite() ? polygons[k].box() : Box{{NAN, NAN}, {NAN, NAN}};
+        for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            const Polygon polygon = polygons[k];
+            out[k] = polygon.finite() ? polygon.box() : Box{{NAN, NAN}, {NAN, NAN}};
+        }
     });
     return boxes;
 }
 
 Array<double> measure_roughness(py::handle set, py::handle frame, double steepest) {
-    const Packed polygons(set);
+    Packed polygons(set);
     const View view = view_of(frame);
     Array<double> table({polygons.size, py::ssize_t{sizeof(Roughness) / sizeof(double)}});
     Roughness* out = reinterpret_cast<Roughness*>(table.mutable_data());
@@ -172,7 +210,7 @@ py::object core(const Array<double>& table, double margin) {
 }
 
 Array<std::int64_t> likeness_order(py::handle set) {
-    const Packed polygons(set);
+    const Stored polygons(set);
     return to_array<std::int64_t>(
         without_gil([&] { return LikenessOrder(polygons, polygons.size).indices(); }));
 }
@@ -207,7 +245,7 @@ double strip_noise(const py::list& pilots, py::handle view, const Array<std::uin
 
 template <class Method>
 Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
-    const Packed a(first), b(second);
+    Packed a(first), b(second);
     require(a.size == b.size, "the sets differ in length");
     Array<double> distances(a.size);
     double* out = distances.mutable_data();
@@ -215,8 +253,7 @@ Array<double> exact_distances(py::handle first, py::handle second, py::handle ch
         Interrupt interrupt = interrupt_from(checkpoint);
         Method method;
         for (py::ssize_t k = 0; k < a.size; ++k) {
-            for (const Polygon next : {a[(k + 1) % a.size], b[(k + 1) % a.size]})
-                prefetch(next.points, next.size);
+            if (k + 1 < a.size) a.fetch(k + 1), b.fetch(k + 1);
             out[k] = method.distance(a[k], b[k], interrupt);
         }
     });
@@ -320,6 +357,7 @@ private:
 PYBIND11_MODULE(_native, module) {
     module.def("project", &project_points);
     module.def("splines", &splines);
+    module.attr("SPLINE_ADDRESS") = reinterpret_cast<std::intptr_t>(&spline_for_kernel);
     module.def("bounding_boxes", &bounding_boxes);
     module.def("roughness", &measure_roughness);
     module.def("core", &core);

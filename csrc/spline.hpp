@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "point.hpp"
 
@@ -26,6 +27,13 @@ inline void spline(const Point* control, std::size_t m, const double* weights, s
                       w[0] * a.y + w[1] * b.y + w[2] * c.y + w[3] * d.y};
     }
     if (!closed) *out = control[m - 1];
+}
+
+// The same for the rasteriser, which calls it by address, with 64-bit arguments. Returns the size.
+inline std::int64_t spline_for_kernel(const Point* control, std::int64_t m, const double* weights,
+                                      std::int64_t steps, std::int64_t closed, Point* out) {
+    spline(control, m, weights, steps, closed, out);
+    return spline_size(m, steps, closed);
 }
 
 }  // namespace shapebench

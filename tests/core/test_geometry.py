@@ -22,16 +22,6 @@ def test_splines_match_the_hermite_form(closed, m):
     assert splines.evaluate(points, parameters, closed=closed) == pytest.approx(expected)
 
 
-@both_kinds
-def test_outlines_of_some_shapes_are_those_shapes_outlines(closed):
-    shapes, chosen = np.random.default_rng(0).normal(size=(6, 9, 2)), np.array([5, 0, 3, 3])
-    expected = splines.outline(shapes[chosen], closed=closed, resolution=300)
-    assert np.array_equal(splines.outlines_of(shapes, chosen, closed=closed, resolution=300), expected)
-    for outside in (-1, 6):
-        with pytest.raises(ValueError, match="no such shape"):
-            splines.outlines_of(shapes, np.array([outside]), closed=closed, resolution=300)
-
-
 @pytest.mark.parametrize("name", sb.truths.names())
 def test_outlines_measure_the_splines_themselves(name):
     model = sb.load_model(name)

@@ -9,11 +9,11 @@ import shapebench as sb
 import twins
 from shapebench._types import UNIT
 from shapebench.geometry import splines
-from shapebench.jaccard import raster
+from shapebench.jaccard import exact, raster
 from shapebench.jaccard.grid import Grid, View
 from shapebench.jaccard.kernels import LANES
 from shapebench.jaccard.layout import Layout
-from shapebench.jaccard.polygons import pack, spread
+from shapebench.jaccard.polygons import Packed, Spline, pack, spread
 
 PLAIN = ["blobs", "ragged", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
 
@@ -125,6 +125,28 @@ def test_the_kernels_read_no_stale_memory_and_write_only_their_own(name, heights
         assert len(buffers) > 12  # those of both kernels
         assert all((buffer[:512] == filler).all() and (buffer[-512:] == filler).all() for buffer in buffers)
     assert (np.array(results) == results[0]).all()
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize(("m", "resolution"), [(3, 256), (9, 300), (64, 512), (200, 2**14)])
+def test_splines_made_in_passing_are_the_outlines_themselves(m, resolution, closed):
+    rng = np.random.default_rng(m)
+    angles = np.arange(m) * 5.5 / m
+    shapes = np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(size=(70, m, 2)) / m
+    order = rng.integers(70, size=80)
+    weights = (splines.outline_weights(m, closed, r) for r in (resolution, 256))
+    lazy = Packed.from_array(shapes, Spline(closed, *weights)).take(order)
+    for polygons, vertices in ((lazy, resolution), (lazy.draft(), 256)):
+        outlines = splines.outline(shapes[order], closed=closed, resolution=vertices)
+        stored, grid = pack(outlines, "a"), grid_over(outlines, 50)
+        found, expected = raster.rasterise([polygons, stored], grid, 1)
+        assert expected.travel.min() > 0
+        assert np.array_equal(unpacked(found), unpacked(expected))
+        assert np.array_equal(polygons.boxes(), stored.boxes())
+        assert np.array_equal(grid.view.measure(polygons).table, grid.view.measure(stored).table)
+        assert np.array_equal(View.rounding([polygons]).matrix, View.rounding([stored]).matrix)
+        rows = np.arange(8)
+        assert np.array_equal(*(exact.listed(p, rows, p, rows + 1, 1) for p in (polygons, stored)))
 
 
 def test_threads_and_a_wrong_guess_at_the_room_change_nothing(monkeypatch):

@@ -283,7 +283,9 @@ def test_drafts_are_audited_against_the_full_resolution(jitter, monkeypatch):
     covariance = truth.covariance + jitter**2 * truth.mean.var(axis=0).sum() * np.eye(128)
     model = sb.PointDistributionModel(truth.mean, covariance, closed=True)
     sizes, fill = set(), raster.spans.fill
-    monkeypatch.setattr(raster.spans, "fill", lambda *given: sizes.add(given[2].stops[0]) or fill(*given))
+    monkeypatch.setattr(
+        raster.spans, "fill", lambda *given: sizes.add(given[2].most_vertices()) or fill(*given)
+    )
     floor = sb.measure_floor(model, n_samples=1000, rounds=1, rng=5)
     assert sizes == {256}
     a, b = (

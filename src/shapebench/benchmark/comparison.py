@@ -9,12 +9,12 @@ import numpy as np
 
 from .. import _blas, _checks, _threads, matching
 from .._random import Stream, seed_from, stream
-from .._types import Floats, Indices, Progress, RngLike
+from .._types import Progress, RngLike
 from ..errors import InputError
 from ..geometry import splines
 from ..jaccard import paired_distances
 from ..jaccard.layout import Layout
-from ..jaccard.polygons import Packed
+from ..jaccard.polygons import Packed, Spline
 from ..jaccard.sketch import Sample
 from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
@@ -163,40 +163,22 @@ def _protocol(
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Outlines:
-    """Polygons that are made from their landmarks when needed, so that only a few exist at a time."""
-
-    landmarks: Floats
-    order: Indices
-    protocol: Protocol
-
-    def __len__(self) -> int:
-        return len(self.landmarks)
-
-    def take(self, indices: Indices | slice) -> Packed:
-        return self._polygons(indices, self.protocol.resolution)
-
-    def draft(self, indices: Indices | slice) -> Packed:
-        return self._polygons(indices, _LEAST_RESOLUTION)
-
-    def _polygons(self, indices: Indices | slice, resolution: int) -> Packed:
-        chosen, closed = self.order[indices], self.protocol.closed
-        return Packed.from_array(
-            splines.outlines_of(self.landmarks, chosen, closed=closed, resolution=resolution)
-        )
-
-
 class _Side:
     """One model's samples. Each round's two sets, and the pilot for planning, have their own streams."""
 
     def __init__(self, model: PointDistributionModel, purpose: Stream, protocol: Protocol) -> None:
         self.model, self.purpose, self.protocol = model, purpose, protocol
-        self.pilot = self._outlines(_PILOTS).take(slice(None))
+        self.spline = Spline(
+            model.closed,
+            splines.outline_weights(model.n_landmarks, model.closed, protocol.resolution),
+            splines.outline_weights(model.n_landmarks, model.closed, _LEAST_RESOLUTION),
+        )
+        self.pilot = self._outlines(_PILOTS)
 
-    def _outlines(self, n: int, *indices: int) -> _Outlines:
+    def _outlines(self, n: int, *indices: int) -> Packed:
         landmarks = self.model.sample(n, rng=stream(self.protocol.seed, self.purpose, *indices))
-        return _Outlines(landmarks, Packed.from_array(landmarks).by_likeness(), self.protocol)
+        outlines = Packed.from_array(landmarks, self.spline)
+        return outlines.take(outlines.by_likeness())
 
     def draw(self, index: int, copy: int) -> Sample:
         return Sample(self._outlines(self.protocol.n_samples, index, copy))

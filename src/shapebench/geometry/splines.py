@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import _native
-from .._types import Floats, Indices
+from .._types import Floats
 
 POINTS_PER_CONTOUR = 512
 
@@ -39,7 +39,7 @@ def _weights(steps: int) -> Floats:
 def _apply(weights: Floats, points: Floats, closed: bool) -> Floats:
     """Give every segment the points `weights @ (its four control points)`."""
     shapes = points.reshape(-1, *points.shape[-2:])
-    curves = _native.splines(shapes, np.arange(len(shapes)), weights, closed)
+    curves = _native.splines(shapes, weights, closed)
     return curves.reshape(*points.shape[:-2], *curves.shape[1:])
 
 
@@ -60,15 +60,14 @@ def _outline_weights(steps: int) -> Floats:
     return np.asarray(_weights(steps) - share[:, None] * curvature / (12 * steps**2))
 
 
+def outline_weights(n_points: int, closed: bool, resolution: int) -> Floats:
+    """(steps, 4): each segment's vertices in `outline`, as sums of the four control points around it."""
+    return _outline_weights(points_per_segment(n_points, closed, resolution))
+
+
 def outline(points: Floats, *, closed: bool, resolution: int = POINTS_PER_CONTOUR) -> Floats:
     """Polygons that stand for the splines' regions when areas are measured."""
-    return _apply(_outline_weights(points_per_segment(points.shape[-2], closed, resolution)), points, closed)
-
-
-def outlines_of(shapes: Floats, chosen: Indices, *, closed: bool, resolution: int) -> Floats:
-    """`outline(shapes[chosen])`, without the copy."""
-    weights = _outline_weights(points_per_segment(shapes.shape[1], closed, resolution))
-    return _native.splines(shapes, chosen, weights, closed)
+    return _apply(outline_weights(points.shape[-2], closed, resolution), points, closed)
 
 
 def evaluate(points: Floats, parameters: Floats, *, closed: bool) -> Floats:

@@ -5,12 +5,12 @@ import numpy as np
 from .. import _native
 from .._threads import checkpoint, parallel_map
 from .._types import Floats, Indices
-from .polygons import Packed, Polygons
+from .polygons import Packed
 
-_PAIRS_PER_TASK = 64, 256  # the least and the most
+_PAIRS_PER_TASK = 64, 1024  # the least and the most
 
 
-def listed(a: Polygons, rows: Indices, b: Polygons, columns: Indices, threads: int) -> Floats:
+def listed(a: Packed, rows: Indices, b: Packed, columns: Indices, threads: int) -> Floats:
     """The distance between `a[rows[k]]` and `b[columns[k]]` for each k. The polygons must be finite."""
     # A lone thread takes large tasks: each one contends for the GIL with the rounds that run beside it.
     least, most = _PAIRS_PER_TASK

@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 from .. import _native
 from .._types import Floats
 from .grid import MAX_LEVELS, Grid, Roughness, View, turns
-from .polygons import Packed, Polygons
+from .polygons import Packed
 
 _TURNS = turns(12)
 _MUCH_WORK = 400  # pairs of spans for one pair of shapes
 _STEPS_PER_PITCH = 8  # rounding the spans' ends then adds little to the error of the strips
 _MARGIN = 0.4  # of the pilot's box, on each side: strips that meet nothing cost next to nothing
 _COARSE = 3e-4  # an rms error; drafts add under 5e-5 unless the shapes are ragged
-_CHUNK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +66,9 @@ class Layout:
         theirs, usual = (_native.strip_noise([p], self.view, self.heights) for p in (pilot, planned))
         return theirs < 1.3 * usual
 
-    def widened(self, sets: list[Polygons]) -> Self | None:
+    def widened(self, sets: list[Packed]) -> Self | None:
         """The same strips, over all but the outliers of `sets`."""
-        chunks = (s.take(slice(i, i + _CHUNK)) for s in sets for i in range(0, len(s), _CHUNK))
-        extent = _extent([self.view.measure(chunk) for chunk in chunks], 0)
+        extent = _extent([self.view.measure(polygons) for polygons in sets], 0)
         return type(self)(self.view, self.heights, self.pitch, *extent, self.coarse) if extent else None
 
     def finer(self, factor: float) -> Self | None:

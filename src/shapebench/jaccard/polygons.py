@@ -1,7 +1,7 @@
 """Sets of polygons, as the kernels want them."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,27 +10,46 @@ from .._types import Floats, Indices
 from ..errors import InputError
 
 
+class Spline(NamedTuple):
+    """How control points make a polygon: by `weights` as in `geometry.splines`, or by fewer for a draft."""
+
+    closed: bool
+    weights: Floats
+    draft_weights: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Packed:
-    """Polygon i is `vertices[starts[i]:stops[i]]`. The vertices may still hold NaN or inf."""
+    """Polygon i is `points[starts[i]:stops[i]]`, or the `spline` through those. They may hold NaN or inf.
 
-    vertices: Floats
+    The kernels make a spline's vertices when they come to it, so a set of them is never in memory.
+    """
+
+    points: Floats
     starts: Indices
     stops: Indices
+    spline: Spline | None = None
 
     @classmethod
-    def from_array(cls, polygons: Floats) -> Self:
+    def from_array(cls, polygons: Floats, spline: Spline | None = None) -> Self:
         n, v, _ = polygons.shape
         bounds = np.arange(0, (n + 1) * v, v, dtype=np.int64)
-        return cls(polygons.reshape(-1, 2), bounds[:-1], bounds[1:])
+        return cls(polygons.reshape(-1, 2), bounds[:-1], bounds[1:], spline)
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def take(self, indices: Indices | slice) -> "Packed":
-        return Packed(self.vertices, self.starts[indices], self.stops[indices])
+        return Packed(self.points, self.starts[indices], self.stops[indices], self.spline)
 
-    draft = take
+    def draft(self) -> "Packed":
+        """The same shapes, perhaps with fewer vertices. Only a coarse raster uses them, under audit."""
+        spline = self.spline and self.spline._replace(weights=self.spline.draft_weights)
+        return Packed(self.points, self.starts, self.stops, spline)
+
+    def most_vertices(self) -> int:
+        """No polygon has more."""
+        return int((self.stops - self.starts).max()) * (len(self.spline.weights) if self.spline else 1)
 
     def by_likeness(self) -> Indices:
         """An order in which like polygons are neighbours, which makes the matrix kernel quicker."""
@@ -39,17 +58,6 @@ class Packed:
     def boxes(self) -> Floats:
         """(n, 4): least x and y, then greatest. NaN for a polygon with a vertex that is not finite."""
         return _native.bounding_boxes(self)
-
-
-class Polygons(Protocol):
-    """A set whose polygons need not all exist at once."""
-
-    def __len__(self) -> int: ...
-
-    def take(self, indices: Indices | slice) -> Packed: ...
-
-    def draft(self, indices: Indices | slice) -> Packed:
-        """The same shapes, perhaps with fewer vertices. Only a coarse raster uses them, under audit."""
 
 
 def pack(value: Any, name: str) -> Packed:
@@ -67,7 +75,7 @@ def require_finite(polygons: Packed, name: str) -> None:
         raise InputError(f"{name}[{bad[0]}] has a non-finite value (NaN or inf)")
 
 
-def spread(polygons: Polygons, count: int) -> Packed:
+def spread(polygons: Packed, count: int) -> Packed:
     """Up to `count` polygons from all over the set."""
     count = min(count, len(polygons))
     return polygons.take((2 * np.arange(count) + 1) * len(polygons) // (2 * count))

@@ -6,12 +6,12 @@ import operator
 import numpy as np
 
 from .._threads import parallel_map
-from .._types import Block, Costs, Indices
+from .._types import Block, Costs
 from .grid import Grid
 from .kernels import GROUP, LANES, Spans, aligned_empty, overlaps, padded, spans
-from .polygons import Packed, Polygons
+from .polygons import Packed
 
-_CHUNK = 512  # polygons rasterised in one task
+_CHUNK = 512  # polygons rasterised in one task, if threads share them
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
 _TASK_WORK = 2**28  # pairs of spans in one task: a few milliseconds
 _TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
@@ -22,18 +22,16 @@ _TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
 np.empty(30 * 2**20, np.uint8)
 
 
-def _shapes(polygons: Polygons, indices: Indices | slice, grid: Grid) -> Packed:
-    return polygons.draft(indices) if grid.coarse else polygons.take(indices)
-
-
-def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
+def rasterise(sets: list[Packed], grid: Grid, threads: int) -> list[Spans]:
     """Each of the (non-empty) sets on the grid."""
-    tasks = [(k, first) for k, polygons in enumerate(sets) for first in range(0, len(polygons), _CHUNK)]
+    sets = [polygons.draft() for polygons in sets] if grid.coarse else sets
+    chunk = _CHUNK if threads > 1 else 4 * _CHUNK
+    tasks = [(k, first) for k, polygons in enumerate(sets) for first in range(0, len(polygons), chunk)]
 
     def attempt(capacities: list[int]) -> list[Spans]:
         def fill(task: tuple[int, int]) -> None:
             k, first = task
-            spans.fill(out[k], first, _shapes(sets[k], slice(first, first + _CHUNK), grid))
+            spans.fill(out[k], first, sets[k].take(slice(first, first + chunk)))
 
         out = [Spans.empty(len(s), grid, capacity) for s, capacity in zip(sets, capacities, strict=True)]
         parallel_map(fill, tasks, threads)
@@ -49,10 +47,6 @@ def rasterise(sets: list[Polygons], grid: Grid, threads: int) -> list[Spans]:
         return found
     del found
     return attempt(needed)
-
-
-def rasterise_some(polygons: Polygons, indices: Indices, grid: Grid) -> Spans:
-    return rasterise([_shapes(polygons, indices, grid)], grid, 1)[0]
 
 
 def row_blocks(a: Spans, b: Spans, threads: int) -> list[slice]:

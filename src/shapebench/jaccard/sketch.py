@@ -15,7 +15,7 @@ from .._types import UNIT, Block, Costs, Floats, Indices
 from . import exact
 from .grid import MAX_LEVELS, Grid
 from .layout import Layout
-from .polygons import Polygons
+from .polygons import Packed
 
 if TYPE_CHECKING:
     from .kernels import Spans
@@ -27,7 +27,7 @@ _PATCH_COLUMNS = 2048
 class Sample:
     """A set of polygons that remembers its latest raster. `check` raises if one of them is not finite."""
 
-    def __init__(self, polygons: Polygons, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, polygons: Packed, check: Callable[[], None] = lambda: None) -> None:
         self.polygons, self.check = polygons, check
         self.spans: Spans | None = None
 
@@ -155,7 +155,7 @@ class Sketch:
             return self._exact_rows(indices, None)
         from . import raster
 
-        chosen = raster.rasterise_some(self.a, indices, self.layout.grid)
+        (chosen,) = raster.rasterise([self.a.take(indices)], self.layout.grid, 1)
         block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1])
         return self._patched(block.costs, indices)
 

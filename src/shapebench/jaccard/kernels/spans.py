@@ -9,16 +9,34 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import types
 
+from ... import _native
 from ..grid import TALLEST
-from ..polygons import Packed
+from ..polygons import Packed, Spline
 from . import EMPTY, ITEM, LANES, Spans, tracing
 from .compilation import kernel, part
-from .vectors import I32, U8, U16, Value, Vector, aligned, moved, operation, pointer, scratch, zeros
+from .vectors import (
+    I32,
+    I64,
+    U8,
+    U16,
+    Value,
+    Vector,
+    aligned,
+    fetch,
+    moved,
+    operation,
+    pointer,
+    scratch,
+    zeros,
+)
 
 STAGE_STRIDE = LANES + 32  # not a power of two, so that the rows spread over the cache's sets
 KEYS = 32  # whose depths are handled at once
+
+_NO_SPLINE = Spline(False, np.empty((0, 4)), np.empty((0, 4)))
 
 _words = Vector(U16, LANES)
 _pair = types.UniTuple(_words, 2)
@@ -92,6 +110,14 @@ def _claim(counter: Value, count: Value) -> Value:
     return count.new(count.builder.atomic_rmw("add", counter.llvm, count.llvm, "monotonic"))
 
 
+@operation(types.int64)
+def _call(address: Value, *arguments: Value) -> Value:
+    """Call a C function that returns a 64-bit integer."""
+    kind = ir.FunctionType(I64, [argument.llvm.type for argument in arguments])
+    function = address.builder.inttoptr(address.llvm, kind.as_pointer())
+    return address.new(address.builder.call(function, [argument.llvm for argument in arguments]))
+
+
 @part
 def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane: int) -> int:
     """Put ends, from the k-th on, in their keys' next slots. Stops at one that finds `depth` slots full."""
@@ -108,13 +134,14 @@ def _deal(ends: Any, k: int, n: int, depths: Any, depth: int, stage: Any, plane:
 
 @kernel
 def _rasterise(
-    vertices_: Any, starts_: Any, stops_: Any,
+    points_: Any, starts_: Any, stops_: Any, spline: int, weights_: Any, closed: int, made_: Any,
     frame_: Any, row_of_: Any, width: int, slots: int, strips: bool,
     room: int, lines_: Any, reals_: Any, wholes_: Any, values_: Any, ends_: Any, depths_: Any, stage_: Any,
     items_: Any, hulls_: Any, offsets_: Any, areas_: Any, travel_: Any, claimed_: Any, first: int,
 ) -> None:  # fmt: skip
     """Fill the fields of `Spans` from shape `first` on. `depths` must hold zeros."""
-    vertices, starts, stops, frame = pointer(vertices_), pointer(starts_), pointer(stops_), pointer(frame_)
+    points, starts, stops, frame = pointer(points_), pointer(starts_), pointer(stops_), pointer(frame_)
+    weights, steps, made = pointer(weights_), len(weights_), aligned(made_)
     row_of, lines, reals, wholes = pointer(row_of_), pointer(lines_), aligned(reals_), pointer(wholes_)
     values, ends, depths, stage = pointer(values_), pointer(ends_), pointer(depths_), aligned(stage_)
     items, hulls, offsets = pointer(items_), pointer(hulls_), pointer(offsets_)
@@ -127,8 +154,16 @@ def _rasterise(
     depth, shape, line = 0, 0, first // LANES * (rows + 1)
     while shape < n:
         size, lane, chains, n_ends = stops[shape] - starts[shape], moved(stage, shape % LANES), 0, 0
-        if tracing.place(moved(vertices, 2 * starts[shape]), size, frame, levels, width, reals, room):
-            ahead = moved(vertices, 2 * starts[shape + (shape + 1 < n)])
+        vertices = moved(points, 2 * starts[shape])
+        ahead = moved(points, 2 * starts[shape + (shape + 1 < n)])
+        if steps:
+            k = 0
+            while k < 2 * size:
+                fetch(ahead, k)
+                k += 8
+            size = _call(spline, vertices, size, weights, steps, closed, made)
+            vertices = ahead = made
+        if tracing.place(vertices, size, frame, levels, width, reals, room):
             chains, area, travel[shape] = tracing.cross(
                 reals, wholes, room, size, strips, row_of, lines, values, 2 * slots * levels, ahead
             )
@@ -196,11 +231,12 @@ def fill(out: Spans, first: int, polygons: Packed) -> None:
     """
     grid, spare = out.grid, tracing.SPARE
     rows, crossings = grid.rows, 2 * grid.slots * grid.levels
-    room = int((polygons.stops - polygons.starts).max()) // spare * spare + 2 * spare
-    vertices = polygons.vertices.view()
-    vertices.flags.writeable = False  # numba would compile anew for each kind of array
+    room = polygons.most_vertices() // spare * spare + 2 * spare
+    points, spline = polygons.points.view(), polygons.spline or _NO_SPLINE
+    points.flags.writeable = False  # numba would compile anew for each kind of array
     _rasterise(
-        vertices, polygons.starts, polygons.stops,
+        points, polygons.starts, polygons.stops,
+        _native.SPLINE_ADDRESS, spline.weights, int(spline.closed), scratch(2 * room, np.float64),
         grid.frame, grid.row_of, grid.width, grid.slots, grid.strips,
         room,
         np.empty(2 * (rows + spare), np.int32),
