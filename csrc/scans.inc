@@ -3,5 +3,6 @@
 #include "packs.inc"
 #include "row_scans.inc"
 #include "edge_scans.inc"
+#include "spline_scans.inc"
 
-struct Scans : RowScans, EdgeScans {};
+struct Scans : RowScans, EdgeScans, SplineScans {};

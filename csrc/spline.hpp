@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "dispatch.hpp"
 #include "point.hpp"
 
 namespace shapebench {
@@ -18,15 +19,18 @@ inline void spline(const Point* control, std::size_t m, const double* weights, s
     const auto beyond = [](Point end, Point inner) {
         return Point{2 * end.x - inner.x, 2 * end.y - inner.y};
     };
-    for (std::size_t k = 0; k < (closed ? m : m - 1); ++k) {
+    const bool inner =
+        with_scans([&](auto scans) { return scans.inner_segments(control, m, weights, steps, out); });
+    for (std::size_t k = 0; k < (closed ? m : m - 1); k = inner && k == 0 ? m - 2 : k + 1) {
         const Point b = control[k], c = control[k + 1 < m ? k + 1 : 0];
         const Point a = k > 0 ? control[k - 1] : closed ? control[m - 1] : beyond(b, c);
         const Point d = k + 2 < m ? control[k + 2] : closed ? control[k + 2 - m] : beyond(c, b);
+        Point* to = out + k * steps;
         for (const double* w = weights; w < weights + 4 * steps; w += 4)
-            *out++ = {w[0] * a.x + w[1] * b.x + w[2] * c.x + w[3] * d.x,
-                      w[0] * a.y + w[1] * b.y + w[2] * c.y + w[3] * d.y};
+            *to++ = {w[0] * a.x + w[1] * b.x + w[2] * c.x + w[3] * d.x,
+                     w[0] * a.y + w[1] * b.y + w[2] * c.y + w[3] * d.y};
     }
-    if (!closed) *out = control[m - 1];
+    if (!closed) out[(m - 1) * steps] = control[m - 1];
 }
 
 // The same for the rasteriser, which calls it by address, with 64-bit arguments. Returns the size.

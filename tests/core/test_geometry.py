@@ -5,6 +5,7 @@ import shapely
 import figures
 import shapebench as sb
 import twins
+from shapebench import _native
 from shapebench.geometry import polylines, procrustes, similarity, splines, start
 from shapebench.jaccard import paired_distances
 
@@ -12,12 +13,15 @@ both_kinds = pytest.mark.parametrize("closed", [True, False])
 
 
 @both_kinds
-@pytest.mark.parametrize("m", [3, 10])
-def test_splines_match_the_hermite_form(closed, m):
+@pytest.mark.parametrize("m", range(3, 13))
+def test_splines_match_the_hermite_form(closed, m, instruction_set):
     points = np.random.default_rng(0).normal(size=(4, m, 2))
     points[0, 1] = points[0, 0]  # a doubled landmark
     expected = np.array([twins.catmull_rom(p, closed, 5) for p in points])
-    assert splines.catmull_rom(points, closed=closed, steps=5) == pytest.approx(expected)
+    found = splines.catmull_rom(points, closed=closed, steps=5)
+    assert found == pytest.approx(expected)
+    _native.limit_instruction_set(0)
+    assert np.array_equal(found, splines.catmull_rom(points, closed=closed, steps=5))
     parameters = np.tile(np.arange(expected.shape[1]) / 5, (4, 1))
     assert splines.evaluate(points, parameters, closed=closed) == pytest.approx(expected)
 
