@@ -6,11 +6,13 @@
 #include <climits>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "cost_scaling.hpp"
 #include "crossings.hpp"
+#include "exposure.hpp"
 #include "likeness.hpp"
 #include "pilots.hpp"
 #include "projection.hpp"
@@ -243,6 +245,20 @@ double strip_noise(const py::list& pilots, py::handle view, const Array<std::uin
     return StripTrial(Pilots(pilots).shapes, view_of(view)).noise(heights.data());
 }
 
+// Of two jaccard.kernels.Spans of n shapes each: the (2, n) exposures, their median and their greatest.
+py::tuple exposures(py::handle a, py::handle b) {
+    std::vector<double> all;
+    const py::ssize_t n = py::len(a);
+    for (const py::handle spans : {a, b}) {
+        const Array<float> travel(spans.attr("travel"));
+        const Array<std::int32_t> areas(spans.attr("areas"));
+        require(n > 0 && travel.size() == n && areas.size() >= n, "the sets differ in length");
+        for (py::ssize_t k = 0; k < n; ++k) all.push_back(exposure(travel.data()[k], areas.data()[k]));
+    }
+    const auto [usual, worst] = usual_and_worst(all);
+    return py::make_tuple(to_array<double>(all).reshape({py::ssize_t{2}, n}), usual, worst);
+}
+
 template <class Method>
 Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
     Packed a(first), b(second);
@@ -286,36 +302,48 @@ py::object solve(const Array<double>& cost, double relative, int threads, py::ha
                           to_array<double>(solver.proving_prices()));
 }
 
-std::vector<std::int32_t> prices_of(const Array<std::int32_t>& prices) {
-    return {prices.data(), prices.data() + prices.size()};
-}
+// What a solver of 16-bit costs found. It is gathered without the GIL.
+struct Solution {
+    std::vector<std::int64_t> columns, costs;
+    std::vector<std::int32_t> prices;
+    std::vector<double> margins;
 
-template <class Rows>
-py::tuple solution_of(const CostScaling<Rows>& solver) {
-    const int n = int(solver.columns().size()), step = (n + 127) / 128;
-    std::vector<std::int32_t> margins;
-    for (int row = 0; row < n; row += step) margins.push_back(solver.margin(row));
-    return py::make_tuple(to_array<std::int64_t>(solver.columns()),
-                          to_array<std::int64_t>(solver.matched_costs()),
-                          to_array<std::int32_t>(solver.prices()), to_array<double>(margins));
-}
+    template <class Rows>
+    explicit Solution(const CostScaling<Rows>& solver) : prices(solver.prices()) {
+        const auto& matched = solver.matched_costs();
+        columns.assign(solver.columns().begin(), solver.columns().end());
+        costs.assign(matched.begin(), matched.end());
+        const int n = int(columns.size()), step = (n + 127) / 128;
+        for (int row = 0; row < n; row += step) margins.push_back(solver.margin(row));
+    }
+    py::tuple arrays() const {
+        return py::make_tuple(to_array<std::int64_t>(columns), to_array<std::int64_t>(costs),
+                              to_array<std::int32_t>(prices), to_array<double>(margins));
+    }
+};
 
-py::tuple match(const Words& cost, const Array<std::int32_t>& prices, double gap, int threads,
+py::tuple match(const Words& cost, const Array<std::uint16_t>& column_minima, double gap, int threads,
                 py::handle checkpoint) {
     const auto rows = rows_of<std::uint16_t, std::int32_t>(cost);
-    require(rows.n_rows == rows.n_columns && prices.size() == rows.n_rows, "costs and prices differ in size");
-    Interrupt interrupt = interrupt_from(checkpoint);
-    CostScaling solver(rows, prices_of(prices), Goal{gap * rows.n_rows, 0});
-    require(without_gil([&] { return solver.run(threads, interrupt); }) == Status::solved,
-            "gap is out of reach");
-    return solution_of(solver);
+    require(rows.n_rows == rows.n_columns && column_minima.size() == rows.n_rows,
+            "costs and minima differ in size");
+    const std::uint16_t* minima = column_minima.data();
+    const Solution found = without_gil([&] {
+        std::vector<std::int32_t> prices(rows.n_columns);
+        std::transform(minima, minima + rows.n_columns, prices.begin(), std::negate<>());
+        Interrupt interrupt = interrupt_from(checkpoint);
+        CostScaling solver(rows, std::move(prices), Goal{gap * rows.n_rows, 0});
+        require(solver.run(threads, interrupt) == Status::solved, "gap is out of reach");
+        return Solution(solver);
+    });
+    return found.arrays();
 }
 
 class SparseMatch {
 public:
     SparseMatch(const Array<std::int32_t>& prices, int length, double gap)
         : lists_(int(prices.size()), std::clamp(length, 2, Shortlists::longest)),
-          solver_(lists_, prices_of(prices), Goal{gap * lists_.n_rows, 0}) {}
+          solver_(lists_, {prices.data(), prices.data() + prices.size()}, Goal{gap * lists_.n_rows, 0}) {}
 
     void refill(const Array<std::int64_t>& rows, const Words& cost) {
         const auto block = rows_of<std::uint16_t, std::int32_t>(cost);
@@ -345,7 +373,7 @@ public:
         return to_array<std::int64_t>(room);
     }
 
-    py::tuple solution() const { return solution_of(solver_); }
+    py::tuple solution() const { return Solution(solver_).arrays(); }
 
 private:
     Shortlists lists_;
@@ -368,6 +396,7 @@ PYBIND11_MODULE(_native, module) {
     module.attr("TRIAL_PITCH") = StripTrial::pitch;
     module.attr("TALLEST_STRIP") = StripTrial::tallest;
     module.attr("NOISE_ORDER") = StripTrial::order;
+    module.def("exposures", &exposures);
     module.def("distances_by_crossings", &exact_distances<Crossings>);
     module.def("distances_by_sweep", &exact_distances<Sweep>);
     module.def("solve", &solve);

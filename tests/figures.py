@@ -55,3 +55,12 @@ def family(name, n, seed):
 
 
 NAMES = [*FAMILIES, "mixed", "strays"]
+
+
+def wobbly_arcs(n, m):
+    """(n, m, 2) landmarks round most of a circle."""
+    angles = np.arange(m) * 5.5 / m
+    return (
+        np.column_stack([np.cos(angles), np.sin(angles)])
+        + np.random.default_rng(m).normal(size=(n, m, 2)) / m
+    )

@@ -95,7 +95,7 @@ def main():
             [spread(s, matching._PILOTS) for s in sets], matching.target_noise(2000)
         ).grid
         first, second = raster.rasterise([s.take(s.by_likeness()) for s in sets], grid, 1)
-        blocks, out = raster.row_blocks(first, second, 1), raster.empty_costs(2000, 2000)
+        blocks, out = raster.row_blocks(first, second, 1, small=False), raster.empty_costs(2000, 2000)
         time, _ = seconds(
             lambda f=first, s=second, k=blocks, o=out: [
                 raster.block_distances(f, x, s, o[x.start :]) for x in k

@@ -77,6 +77,13 @@ def crew() -> Iterator[list[_Helper]]:
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """`[function(item) for item in items]` on up to `threads` threads, the caller's among them."""
+    if threads == 1 or len(items) <= 1:
+        alone = []
+        for item in items:
+            checkpoint()
+            alone.append(function(item))
+        return alone
+
     results: list[Any] = [None] * len(items)
     queue = iter(range(len(items)))
     lock = threading.Lock()

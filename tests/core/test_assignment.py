@@ -234,7 +234,7 @@ class Stored:
     def empty(self):
         return self.costs
 
-    def blocks(self, threads):
+    def blocks(self, threads, kept):
         return [slice(i, min(i + 100, self.n)) for i in range(0, self.n, 100)]
 
     def block(self, rows, out=None):

@@ -9,7 +9,8 @@ import twins
 from figures import SQUARE
 from shapebench import _native
 from shapebench.geometry import splines
-from shapebench.jaccard.polygons import pack
+from shapebench.jaccard.grid import View
+from shapebench.jaccard.polygons import Packed, Spline, pack
 
 
 def by_crossings(a, b):
@@ -126,3 +127,20 @@ def test_neither_the_instruction_set_nor_earlier_pairs_change_a_bit(instruction_
     together = by_crossings(a, b)
     _native.limit_instruction_set(0)
     np.testing.assert_array_equal(together, [by_crossings([p], [q])[0] for p, q in zip(a, b, strict=True)])
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("m", [3, 9, 64])
+def test_splines_made_in_passing_measure_as_their_outlines_do(m, closed):
+    shapes, weights = figures.wobbly_arcs(12, m), splines.outline_weights(m, closed, 300)
+    lazy = Packed.from_array(shapes, Spline(closed, weights, weights))
+    stored = pack(splines.outline(shapes, closed=closed, resolution=300), "a")
+
+    def measures(polygons):
+        view, others = View.rounding([polygons]), polygons.take(np.arange(12)[::-1])
+        yield from (view.matrix, view.measure(polygons).table, polygons.boxes())
+        for method in (_native.distances_by_crossings, _native.distances_by_sweep):
+            yield method(polygons, others, lambda: None)
+
+    for found, expected in zip(measures(lazy), measures(stored), strict=True):
+        assert np.array_equal(found, expected)

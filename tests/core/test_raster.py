@@ -7,9 +7,10 @@ import shapely
 import figures
 import shapebench as sb
 import twins
+from shapebench import _native
 from shapebench._types import UNIT
 from shapebench.geometry import splines
-from shapebench.jaccard import exact, raster
+from shapebench.jaccard import raster
 from shapebench.jaccard.grid import Grid, View
 from shapebench.jaccard.kernels import LANES
 from shapebench.jaccard.layout import Layout
@@ -129,24 +130,29 @@ def test_the_kernels_read_no_stale_memory_and_write_only_their_own(name, heights
 
 @pytest.mark.parametrize("closed", [False, True])
 @pytest.mark.parametrize(("m", "resolution"), [(3, 256), (9, 300), (64, 512), (200, 2**14)])
-def test_splines_made_in_passing_are_the_outlines_themselves(m, resolution, closed):
-    rng = np.random.default_rng(m)
-    angles = np.arange(m) * 5.5 / m
-    shapes = np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(size=(70, m, 2)) / m
-    order = rng.integers(70, size=80)
+def test_splines_made_in_passing_give_their_outlines_spans(m, resolution, closed):
+    shapes, order = figures.wobbly_arcs(70, m), np.random.default_rng(m).integers(70, size=80)
     weights = (splines.outline_weights(m, closed, r) for r in (resolution, 256))
     lazy = Packed.from_array(shapes, Spline(closed, *weights)).take(order)
     for polygons, vertices in ((lazy, resolution), (lazy.draft(), 256)):
         outlines = splines.outline(shapes[order], closed=closed, resolution=vertices)
-        stored, grid = pack(outlines, "a"), grid_over(outlines, 50)
-        found, expected = raster.rasterise([polygons, stored], grid, 1)
+        grid = grid_over(outlines, 50)
+        found, expected = raster.rasterise([polygons, pack(outlines, "a")], grid, 1)
         assert expected.travel.min() > 0
         assert np.array_equal(unpacked(found), unpacked(expected))
-        assert np.array_equal(polygons.boxes(), stored.boxes())
-        assert np.array_equal(grid.view.measure(polygons).table, grid.view.measure(stored).table)
-        assert np.array_equal(View.rounding([polygons]).matrix, View.rounding([stored]).matrix)
-        rows = np.arange(8)
-        assert np.array_equal(*(exact.listed(p, rows, p, rows + 1, 1) for p in (polygons, stored)))
+
+
+@pytest.mark.parametrize("misfits", [0, 1, 69])
+def test_exposure_is_half_the_travel_over_the_area(misfits):
+    a, b = (list(figures.family("blobs", 70, seed)) for seed in (0, 1))
+    grid = grid_over(a + b, 40)
+    b[:misfits] = [shape + 1e6 for shape in b[:misfits]]
+    spans = [rasterised(shapes, grid) for shapes in (a, b)]
+    expected = np.array([(s.travel / 2 + 1) / np.maximum(s.areas[:70], 1) for s in spans])
+    expected[1, :misfits] = np.inf
+    own, usual, worst = _native.exposures(*spans)
+    assert np.array_equal(own, expected)
+    assert (usual, worst) == (np.sort(expected, axis=None)[70], expected.max())
 
 
 def test_threads_and_a_wrong_guess_at_the_room_change_nothing(monkeypatch):

@@ -1,5 +1,6 @@
 """Matching on 16-bit costs that are made a block of rows at a time: densely, or without keeping them."""
 
+import functools
 import threading
 from dataclasses import dataclass
 from typing import Protocol
@@ -26,7 +27,8 @@ class CostSource(Protocol):
 
     def empty(self) -> Costs: ...
 
-    def blocks(self, threads: int) -> list[slice]: ...
+    def blocks(self, threads: int, kept: bool) -> list[slice]:
+        """Its rows, cut into tasks. Costs that are not `kept` are read at once, so must fit the cache."""
 
     def block(self, rows: slice, out: Costs | None = None) -> Block: ...
 
@@ -61,13 +63,12 @@ def solve(source: CostSource, threads: int, progress: Progress | None = None) ->
 def _solve_dense(source: CostSource, threads: int) -> Solution:
     room = source.empty()
     blocks = parallel_map(
-        lambda rows: source.block(rows, room[rows.start :]), source.blocks(threads), threads
+        lambda rows: source.block(rows, room[rows.start :]), source.blocks(threads, kept=True), threads
     )
     _, by_row, by_column = zip(*blocks, strict=True)
-    column_minima = np.min(by_column, axis=0)
-    prices = -column_minima.astype(np.int32)
+    column_minima = functools.reduce(np.minimum, by_column)
     columns, costs, _, margins = _native.match(
-        room[: source.n, : source.n], prices, _GAP, threads, checkpoint
+        room[: source.n, : source.n], column_minima, _GAP, threads, checkpoint
     )
     return Solution(columns, costs, margins, np.concatenate(by_row), column_minima)
 
@@ -87,9 +88,7 @@ def _first_prices(source: CostSource, threads: int) -> NDArray[np.int32]:
     )
     small = np.concatenate(parallel_map(lambda rows: source.rows(rows)[:, guides], _batches(guides), threads))
     small = np.ascontiguousarray(small)
-    columns, costs, prices, _ = _native.match(
-        small, -small.min(axis=0).astype(np.int32), 8 * _GAP, threads, checkpoint
-    )
+    columns, costs, prices, _ = _native.match(small, small.min(axis=0), 8 * _GAP, threads, checkpoint)
     levels = (costs + prices[columns]).astype(np.int32)
 
     def highest_bids(part: Indices) -> NDArray[np.int32]:
@@ -116,7 +115,7 @@ def _solve_sparse(source: CostSource, threads: int, progress: Progress | None) -
         if progress:
             progress(0.9 * rows.stop / n)
 
-    parallel_map(first_pass, source.blocks(threads), threads)
+    parallel_map(first_pass, source.blocks(threads, kept=False), threads)
     while len(waiting := solver.run(threads, checkpoint)):
         # A batch costs the same however few rows it has, so fill up with those that are next to run out.
         count = min(n, (len(waiting) // (2 * _BATCH) + 1) * 2 * _BATCH)

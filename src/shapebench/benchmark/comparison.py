@@ -216,7 +216,8 @@ def _run_rounds(
 
     def run(index: int) -> Result:
         nonlocal unfinished
-        result = one_round(index, match)
+        with _blas.single_threaded_blas():  # once for the round, and not for each of its samples
+            result = one_round(index, match)
         with lock:
             unfinished -= 1
         return result

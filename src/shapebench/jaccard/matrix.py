@@ -61,7 +61,7 @@ def _fill_block(out: Floats, a: Packed, b: Packed, tolerance: float, threads: in
     spans_a, spans_b = raster.rasterise([a, b], plan.grid, threads)
     parallel_map(
         lambda block: np.divide(raster.block_distances(spans_a, block, spans_b).costs, UNIT, out=out[block]),
-        raster.row_blocks(spans_a, spans_b, threads),
+        raster.row_blocks(spans_a, spans_b, threads, small=True),
         threads,
     )
     with np.errstate(all="ignore"):

@@ -13,8 +13,8 @@ from .polygons import Packed
 
 _CHUNK = 512  # polygons rasterised in one task, if threads share them
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
-_TASK_WORK = 2**28  # pairs of spans in one task: a few milliseconds
-_TASK_GROUPS = 4  # more would not stay in the cache for whoever reads them
+_TASK_WORK = 2**31  # pairs of spans in one task: tens of milliseconds
+_SMALL_TASK = 4  # groups; more would not stay in the cache for whoever reads them
 
 
 # glibc hands free memory back whenever it holds twice the largest block yet freed. Freeing one large block
@@ -49,9 +49,10 @@ def rasterise(sets: list[Packed], grid: Grid, threads: int) -> list[Spans]:
     return attempt(needed)
 
 
-def row_blocks(a: Spans, b: Spans, threads: int) -> list[slice]:
+def row_blocks(a: Spans, b: Spans, threads: int, small: bool) -> list[slice]:
     """The rows of `a`, cut into tasks of whole groups."""
-    most = min(_TASK_GROUPS, math.ceil(_TASK_WORK / GROUP / max(b.n_items * LANES, 1)))
+    most = math.ceil(_TASK_WORK / GROUP / max(b.n_items * LANES, 1))
+    most = min(most, _SMALL_TASK) if small else most
     blocks, start = [], 0
     while start < len(a):  # the last tasks are smaller, so that the threads end together
         stop = start + GROUP * min(most, math.ceil((len(a) - start) / GROUP / (2 * threads - 1)))

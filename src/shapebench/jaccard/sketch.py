@@ -5,12 +5,14 @@ audit could miss a pair that the grid cannot resolve (shapes far away, tiny, sli
 computed exactly.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import _native
 from .._types import UNIT, Block, Costs, Floats, Indices
 from . import exact
 from .grid import MAX_LEVELS, Grid
@@ -54,6 +56,10 @@ def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[Spans]"
     return [sample.spans for sample in samples if sample.spans is not None]
 
 
+def _errors(travel: np.typing.NDArray[np.float32]) -> np.typing.NDArray[np.float32]:
+    return np.where(travel >= 0, travel / 2, np.inf)
+
+
 class _Exposure:
     """The most that a raster can be wrong by, over the area: half of its travel.
 
@@ -62,31 +68,32 @@ class _Exposure:
     """
 
     def __init__(self, spans: "list[Spans]", noise: float) -> None:
-        n = len(spans[0])
-        travel = np.concatenate([s.travel for s in spans]).reshape(2, n)
-        self.errors = np.where(travel >= 0, travel / 2, np.inf)
-        self.areas = np.concatenate([s.areas[:n] for s in spans]).reshape(2, n)
-        own = (self.errors + 1) / np.maximum(self.areas, 1)
-        self.usual, self.noise = float(np.partition(own, n, axis=None)[n]), noise
-        odd = own > self.limit()
-        self.odd_a, self.odd_b, self.any_odd = odd[0], odd[1], bool(odd.any())
+        self.spans, self.noise = spans, noise
+        self.own, self.usual, worst = _native.exposures(*spans)
+        self.all_fit, self.any_odd = worst < math.inf, worst > self.limit()
+
+    @functools.cached_property
+    def odd(self) -> np.typing.NDArray[np.bool_]:
+        """(2, n), for a and for b."""
+        return self.own > self.limit()
 
     def limit(self, refinement: float = 1) -> float:
         """Of one shape's exposure on this grid, if the grid that is used will be `refinement` times finer."""
         return min(max(4 * self.usual, 40 * self.noise * refinement), 0.15 * refinement)
 
     def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> np.typing.NDArray[np.bool_]:
-        errors = self.errors[0][rows, None] + self.errors[1][columns]
-        areas = np.maximum(self.areas[0][rows, None], self.areas[1][columns])
+        a, b = self.spans
+        errors = _errors(a.travel[rows, None]) + _errors(b.travel[columns])
+        areas = np.maximum(a.areas[rows, None], b.areas[columns])
         return np.asarray(errors >= 2 * self.limit(refinement) * areas)
 
     def best_refinement(self, grid: Grid) -> float:
         """How much finer than `grid` a grid is cheapest, counting the pairs that must be exact."""
         if not self.any_odd:
             return 1
-        n = len(self.odd_a)
+        n = len(self.spans[0])
         some = np.arange(0, n, math.ceil(n / 128))
-        odd_a, odd_b = np.flatnonzero(self.odd_a), np.flatnonzero(self.odd_b)
+        odd_a, odd_b = map(np.flatnonzero, self.odd)
 
         def cost(refinement: float) -> float:
             by_row = self.doubtful(odd_a[:: len(odd_a) // 128 + 1], some, refinement)
@@ -110,11 +117,11 @@ class Sketch:
         widened = False
         while layout is not None:
             self._spans = _rasterise([a, b], layout.grid, threads)
-            if not widened and any(spans.travel.min() < 0 for spans in self._spans):
+            self._exposure = _Exposure(self._spans, noise)
+            if not widened and not self._exposure.all_fit:
                 _require_finite(a, b)
                 layout, widened = layout.widened([self.a, self.b]), True
                 continue
-            self._exposure = _Exposure(self._spans, noise)
             refinement = self._exposure.best_refinement(layout.grid)
             if refinement == 1 or not (finer := layout.finer(refinement)):
                 break
@@ -131,12 +138,13 @@ class Sketch:
 
         return raster.empty_costs(self.n, self.n)
 
-    def blocks(self, threads: int) -> list[slice]:
+    def blocks(self, threads: int, kept: bool) -> list[slice]:
         if self.layout is None:
             return [slice(i, min(i + 16, self.n)) for i in range(0, self.n, 16)]
         from . import raster
 
-        return raster.row_blocks(self._spans[0], self._spans[1], threads)
+        small = not kept or self._exposure.any_odd  # patching takes several doubles for each entry
+        return raster.row_blocks(self._spans[0], self._spans[1], threads, small)
 
     def block(self, rows: slice, out: Costs | None = None) -> Block:
         """One of `blocks`, written to the top of `out` if that is given."""
@@ -165,11 +173,11 @@ class Sketch:
         return costs
 
     def _patched(self, costs: Costs, rows: Indices) -> Costs:
-        odd = self._exposure.odd_a[rows]
+        odd, odd_b = self._exposure.odd[0][rows], self._exposure.odd[1]
         if odd.any():
             self._make_exact(costs, rows, np.flatnonzero(odd), np.arange(self.n))
-        if self._exposure.odd_b.any() and not odd.all():
-            self._make_exact(costs, rows, np.flatnonzero(~odd), np.flatnonzero(self._exposure.odd_b))
+        if odd_b.any() and not odd.all():
+            self._make_exact(costs, rows, np.flatnonzero(~odd), np.flatnonzero(odd_b))
         return costs
 
     def _make_exact(self, costs: Costs, rows: Indices, chosen: Indices, columns: Indices) -> None:
