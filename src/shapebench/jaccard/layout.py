@@ -19,6 +19,7 @@ _MUCH_WORK = 400  # pairs of spans for one pair of shapes
 _STEPS_PER_PITCH = 8  # rounding the spans' ends then adds little to the error of the strips
 _MARGIN = 0.4  # of the pilot's box, on each side: strips that meet nothing cost next to nothing
 _COARSE = 3e-4  # an rms error; drafts add under 5e-5 unless the shapes are ragged
+_CHUNK = 256  # polygons measured in one call, which Ctrl-C cannot stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,8 @@ class Layout:
 
     def widened(self, sets: list[Packed]) -> Self | None:
         """The same strips, over all but the outliers of `sets`."""
-        extent = _extent([self.view.measure(polygons) for polygons in sets], 0)
+        chunks = (s.take(slice(i, i + _CHUNK)) for s in sets for i in range(0, len(s), _CHUNK))
+        extent = _extent([self.view.measure(chunk) for chunk in chunks], 0)
         return type(self)(self.view, self.heights, self.pitch, *extent, self.coarse) if extent else None
 
     def finer(self, factor: float) -> Self | None:

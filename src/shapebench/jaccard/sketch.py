@@ -5,7 +5,6 @@ audit could miss a pair that the grid cannot resolve (shapes far away, tiny, sli
 computed exactly.
 """
 
-import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -72,7 +71,7 @@ class _Exposure:
         self.own, self.usual, worst = _native.exposures(*spans)
         self.all_fit, self.any_odd = worst < math.inf, worst > self.limit()
 
-    @functools.cached_property
+    @property
     def odd(self) -> np.typing.NDArray[np.bool_]:
         """(2, n), for a and for b."""
         return self.own > self.limit()
@@ -173,7 +172,8 @@ class Sketch:
         return costs
 
     def _patched(self, costs: Costs, rows: Indices) -> Costs:
-        odd, odd_b = self._exposure.odd[0][rows], self._exposure.odd[1]
+        odd_a, odd_b = self._exposure.odd
+        odd = odd_a[rows]
         if odd.any():
             self._make_exact(costs, rows, np.flatnonzero(odd), np.arange(self.n))
         if odd_b.any() and not odd.all():
