@@ -24,6 +24,15 @@ def machine_gain():
     return seconds(lambda: draw(1), 1)[0] / seconds(lambda: draw(2), 1)[0]
 
 
+def settled(ratios, target):
+    """Whether there are enough ratios to tell on which side of `target` their median lies.
+
+    One ratio scatters by a tenth on a busy host. This is a sequential sign test, and favours neither side.
+    """
+    lead = abs(sum(1 if ratio >= target else -1 for ratio in ratios))
+    return len(ratios) >= 41 or (len(ratios) >= 11 and lead >= 7)
+
+
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("name", ANATOMIES)
 def test_a_default_compare(name, source, note):
@@ -32,7 +41,9 @@ def test_a_default_compare(name, source, note):
     a, b = (splines.outline(m.sample(2000, rng=k), closed=m.closed) for k, m in enumerate((truth, fitted)))
     # Each ratio is of neighbours in time, so that a machine that drifts in speed favours no side.
     times, calls, gains, controls, scores = [], [], [], [], set()
-    for _ in range(11):
+    while not settled(gains, 1.8):
+        if len(gains) % 3 == 0:
+            controls.append(machine_gain())
         call, _ = seconds(lambda: sb.matching_distance(a, b, threads=2), 41)
         (two, score), (one, again) = (
             seconds(lambda t=threads: sb.compare(truth, fitted, rng=0, threads=t), 1) for threads in (2, 1)
@@ -40,12 +51,11 @@ def test_a_default_compare(name, source, note):
         times.append(two)
         calls.append(two / call)
         gains.append(one / two)
-        controls.append(machine_gain())
         scores |= {score, again}
     time, cost, gain, control = map(statistics.median, (times, calls, gains, controls))
     note(
         f"{time:.2f} s, as much as {cost:.0f} calls (target 150); "
-        f"two threads {gain:.2f}× (target 1.8×; independent work {control:.2f}×)"
+        f"two threads {gain:.2f}× over {len(gains)} pairs (target 1.8×; independent work {control:.2f}×)"
     )
     assert len(scores) == 1
     assert cost <= 150
