@@ -66,13 +66,21 @@ def test_jaccard_matrices(source, note):
     assert statistics.geometric_mean(ratios) >= 5
 
 
-@pytest.mark.parametrize("n", [200, 1000, 5000])
+@pytest.mark.parametrize("n", [200, 500, 1000, 5000])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_standard_problems(family, n, benchmark, note):
-    cost = FAMILIES[family](np.random.default_rng(0), n)
+def test_standard_problems(family, n, note):
+    # A peer's time can differ threefold between two matrices of one family, so the worst of several counts.
+    n_matrices = 1 if family == "machol-wien" or (family, n) == ("geometric", 5000) else 5
     repeats = 1 if (family, n) == ("machol-wien", 5000) else max(3, 10_000 // n)
-    pairs = benchmark.pedantic(sb.linear_sum_assignment, (cost,), rounds=repeats, warmup_rounds=1)
-    ours = benchmark.stats["median"]
-    peer, theirs = fastest_peer(cost, repeats, cost[pairs].sum(), ours)
-    note(f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms ({peer}), {theirs / ours:.1f}× (target 1×)")
-    assert ours <= theirs
+    results = []
+    for seed in range(n_matrices):
+        cost = FAMILIES[family](np.random.default_rng(seed), n)
+        ours, pairs = seconds(lambda cost=cost: sb.linear_sum_assignment(cost), repeats)
+        peer, theirs = fastest_peer(cost, repeats, cost[pairs].sum(), ours)
+        results.append((theirs / ours, ours, theirs, peer))
+    least, ours, theirs, peer = min(results)
+    note(
+        f"worst of {n_matrices}: {1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms ({peer}), "
+        f"{least:.2f}× (target 1×); best {max(results)[0]:.1f}×"
+    )
+    assert least >= 1

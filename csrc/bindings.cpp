@@ -18,6 +18,7 @@
 #include "projection.hpp"
 #include "roughness.hpp"
 #include "rows.hpp"
+#include "short_paths.hpp"
 #include "spline.hpp"
 #include "strips.hpp"
 #include "survey.hpp"
@@ -185,19 +186,34 @@ DenseRows<Cost, Value> rows_of(const Matrix& cost) {
     return {cost.data(), int(cost.shape(0)), int(cost.shape(1)), cost.strides(0) / py::ssize_t(sizeof(Cost))};
 }
 
-py::object solve(const Array<double>& cost, double relative, int threads, py::handle checkpoint) {
-    const auto rows = rows_of<double, double>(cost);
-    Interrupt interrupt = interrupt_from(checkpoint);
+// The columns and their proving prices, or None if the costs are invalid or `run` returns false.
+template <class Solver, class Run>
+py::object solve_with(const DenseRows<double, double>& rows, double relative, int threads,
+                      Interrupt& interrupt, Run run) {
     Survey found = without_gil([&] { return survey(rows, threads, interrupt); });
     if (found.invalid) return py::none();
     // Whole costs have whole totals, so a gap below 1 proves the optimum.
     const Goal goal{found.whole ? 0.9 : 0.0, relative};
     std::vector<double>& prices = found.column_minima;
     for (double& price : prices) price = rows.n_rows == rows.n_columns && std::isfinite(price) ? -price : 0.0;
-    CostScaling solver(rows, std::move(prices), goal);
-    if (without_gil([&] { return solver.run(threads, interrupt); }) != Status::solved) return py::none();
+    Solver solver(rows, std::move(prices), goal);
+    if (!without_gil([&] { return run(solver); })) return py::none();
     return py::make_tuple(to_array<std::int64_t>(solver.columns()),
                           to_array<double>(solver.proving_prices()));
+}
+
+py::object solve(const Array<double>& cost, double relative, int threads, py::handle checkpoint) {
+    Interrupt interrupt = interrupt_from(checkpoint);
+    return solve_with<CostScaling<DenseRows<double, double>>>(
+        rows_of<double, double>(cost), relative, threads, interrupt,
+        [&](auto& solver) { return solver.run(threads, interrupt) == Status::solved; });
+}
+
+py::object solve_by_paths(const Array<double>& cost, double relative, py::handle checkpoint) {
+    const auto rows = rows_of<double, double>(cost);
+    if (!ShortPaths::takes(rows.n_columns)) return py::none();
+    Interrupt interrupt = interrupt_from(checkpoint);
+    return solve_with<ShortPaths>(rows, relative, 1, interrupt, [](auto& solver) { return solver.run(); });
 }
 
 // What a solver of 16-bit costs found. It is gathered without the GIL.
@@ -298,6 +314,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("distances_by_crossings", &exact_distances<Crossings>);
     module.def("distances_by_sweep", &exact_distances<Sweep>);
     module.def("solve", &solve);
+    module.def("solve_by_paths", &solve_by_paths);
     module.def("match", &match);
     py::class_<SparseMatch>(module, "SparseMatch")
         .def(py::init<const Array<std::int32_t>&, int, double>())

@@ -37,18 +37,12 @@
 #include <vector>
 
 #include "candidates.hpp"
+#include "goal.hpp"
 #include "interrupt.hpp"
 #include "parallel.hpp"
 #include "prefetch.hpp"
 
 namespace shapebench {
-
-// The gap must come to at most absolute + relative × Σ|matched cost|.
-struct Goal {
-    double absolute, relative;
-
-    double allowed(double size) const { return absolute + relative * size; }
-};
 
 // needs_rows: the waiting rows' shortlists have run out. Refill them, and run again.
 enum class Status { solved, needs_rows, unresolved };
@@ -262,10 +256,10 @@ private:
             first_gap += cost + first_price_[column_[row]] - first_best_[row];
             size += std::abs(double(cost)), largest = greater(largest, std::abs(double(cost)));
         }
-        const double ulp = floating ? 0x1p-51 : 0, rounding = ulp * (size + 2 * highest * n_),
-                     allowed = goal_.allowed(size);
+        const double ulp = floating ? 0x1p-51 : 0, allowed = goal_.allowed(size),
+                     rounding = floating ? gap_rounding(size, highest, n_) : 0;
         if (!std::isfinite(gap + rounding)) return {1, 0, unreachable<double>};
-        gap += rounding, first_gap += ulp * (size + 2 * first_highest * n_);
+        gap += rounding, first_gap += floating ? gap_rounding(size, first_highest, n_) : 0;
         first_prices_prove_ = first_gap < gap;
         return {lesser(first_gap, gap), allowed,
                 rounding < allowed / 2 ? 8 * ulp * (largest + highest) : unreachable<double>};

@@ -2,7 +2,8 @@
 
 #include "packs.inc"
 #include "row_scans.inc"
+#include "path_scans.inc"
 #include "edge_scans.inc"
 #include "spline_scans.inc"
 
-struct Scans : RowScans, EdgeScans, SplineScans {};
+struct Scans : RowScans, PathScans, EdgeScans, SplineScans {};

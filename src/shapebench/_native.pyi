@@ -36,6 +36,9 @@ def distances_by_sweep(a: Packed, b: Packed, checkpoint: _Checkpoint, /) -> Floa
 def solve(
     cost: Floats, relative: float, threads: int, checkpoint: _Checkpoint, /
 ) -> tuple[Indices, Floats] | None: ...
+def solve_by_paths(
+    cost: Floats, relative: float, checkpoint: _Checkpoint, /
+) -> tuple[Indices, Floats] | None: ...
 def match(
     cost: Costs, column_minima: Costs, gap: float, threads: int, checkpoint: _Checkpoint, /
 ) -> _Solution: ...

@@ -51,12 +51,18 @@ FAMILIES = {
 SHAPES = [(1, 1), (2, 2), (3, 7), (13, 13), (64, 64), (65, 63), (40, 200), (190, 200), (257, 257)]
 
 
+@pytest.fixture(params=["paths first", "cost scaling alone"])
+def either_method(request, monkeypatch):
+    if request.param == "cost scaling alone":
+        monkeypatch.setattr(_native, "solve_by_paths", lambda *_: None)
+
+
 def test_invariants_are_asserted_in_the_checked_build_alone():
     assert _native.checked == bool(os.environ.get("SHAPEBENCH_REQUIRE_CHECKED"))
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_totals_match_scipy(name, instruction_set):
+def test_totals_match_scipy(name, instruction_set, either_method):
     rng = np.random.default_rng(0)
     for shape in SHAPES:
         cost = FAMILIES[name](rng, *shape)
@@ -67,7 +73,7 @@ def test_totals_match_scipy(name, instruction_set):
 
 
 @pytest.mark.parametrize("name", ["uniform", "geometric", "machol-wien", "tied", "forbidden"])
-def test_totals_match_lapsolver(name):
+def test_totals_match_lapsolver(name, either_method):
     if os.environ.get("SHAPEBENCH_REQUIRE_LAPSOLVER"):
         import lapsolverc
     else:
@@ -78,16 +84,39 @@ def test_totals_match_lapsolver(name):
         assert total(cost) == pytest.approx(cost[tuple(lapsolverc.solve_dense(cost))].sum(), rel=1e-9)
 
 
-@pytest.mark.parametrize("shape", [(120, 120), (80, 120)])
-def test_the_prices_prove_the_optimum(shape):
-    cost = np.random.default_rng(2).random(shape)
-    columns, prices = _native.solve(cost, 1e-9, 1, checkpoint)
-    matched = cost[np.arange(len(cost)), columns].sum()
-    assert (np.delete(prices, columns) == 0).all()
-    assert matched - ((cost + prices).min(axis=1).sum() - prices.sum()) <= 1e-9 * matched
+@pytest.mark.parametrize("name", ["uniform", "tied", "forbidden"])
+@pytest.mark.parametrize("shape", [(1, 16), (16, 16), (17, 17), (31, 33), (120, 120), (80, 120), (400, 512)])
+def test_each_method_gives_prices_that_prove_the_optimum(name, shape, instruction_set):
+    cost = FAMILIES[name](np.random.default_rng(2), *shape).astype(float)
+    for columns, prices in (
+        _native.solve(cost, 1e-9, 1, checkpoint),
+        _native.solve_by_paths(cost, 1e-9, checkpoint),
+    ):
+        matched = cost[np.arange(len(cost)), columns].sum()
+        assert len(set(columns)) == len(cost)
+        assert (np.delete(prices, columns) == 0).all()
+        gap = matched - ((cost + prices).min(axis=1).sum() - prices.sum())
+        assert gap < (1 if name == "tied" else 1e-9 * matched)
 
 
-def test_wild_floats_against_every_matching():
+@pytest.mark.parametrize(
+    ("name", "shape"), [("uniform", (15, 15)), ("uniform", (2, 513)), ("machol-wien", (200, 200))]
+)
+def test_paths_leave_the_tiny_the_large_and_the_hard_to_cost_scaling(name, shape):
+    cost = FAMILIES[name](np.random.default_rng(12), *shape).astype(float)
+    assert _native.solve_by_paths(cost, 1e-9, checkpoint) is None
+
+
+def widened(cost, extra):
+    """The same problem, beside `extra` rows that each have one column to go to, at no cost."""
+    wide = np.full(np.add(cost.shape, extra), inf)
+    wide[: cost.shape[0], : cost.shape[1]] = cost
+    np.fill_diagonal(wide[cost.shape[0] :, cost.shape[1] :], 0)
+    return wide
+
+
+@pytest.mark.parametrize("extra", [0, 16])  # paths need sixteen columns
+def test_wild_floats_against_every_matching(extra):
     rng = np.random.default_rng(3)
     sizes = [0, 5e-324, 1e-300, 1e-30, 1, 1, 1, 1e16, 1e30, 2e30, 1e300, np.finfo(float).max]
     for _ in range(400):
@@ -96,7 +125,8 @@ def test_wild_floats_against_every_matching():
             [-1, 1, 1, rng.random(), rng.random()], shape
         )
         cost[rng.random(shape) < 0.2] = inf
-        if (best := twins.least_total(cost)) is None:
+        best, cost = twins.least_total(cost), widened(cost, extra)
+        if best is None:
             with pytest.raises(ValueError, match="infeasible"):
                 linear_sum_assignment(cost)
         else:
@@ -126,14 +156,14 @@ def test_solving_digit_by_digit_matches_scipy(name, shape):
     assert ours.sum() == pytest.approx(theirs.sum(), rel=0, abs=1e-9 * np.abs(theirs).sum())
 
 
-def test_small_costs_are_resolved_under_huge_offsets():
+def test_small_costs_are_resolved_under_huge_offsets(either_method):
     rng = np.random.default_rng(6)
     small = rng.integers(0, 1000, (200, 200))
     cost = small + rng.integers(-(2**61), 2**61, (200, 1)) + rng.integers(-(2**61), 2**61, 200)
     assert small[solved(cost)].sum() == small[scipy.optimize.linear_sum_assignment(small)].sum()
 
 
-def test_outliers_that_cancel_leave_the_small_costs_resolved():
+def test_outliers_that_cancel_leave_the_small_costs_resolved(either_method):
     rng = np.random.default_rng(7)
     small = rng.random((2, 30, 30))
     cost = np.block([[small[0], np.full((30, 30), -1e30)], [np.full((30, 30), 3e30), small[1]]])
@@ -142,7 +172,7 @@ def test_outliers_that_cancel_leave_the_small_costs_resolved():
     )
 
 
-def test_an_outlier_does_not_blur_planted_zeros():
+def test_an_outlier_does_not_blur_planted_zeros(either_method):
     rng = np.random.default_rng(8)
     cost, planted = rng.uniform(0.1, 1, (50, 50)), rng.permutation(50)
     cost[np.arange(50), planted] = 0
@@ -167,7 +197,7 @@ def test_an_outlier_does_not_blur_planted_zeros():
         (np.eye(3, dtype=bool), 0),
     ],
 )
-def test_known_totals(cost, expected):
+def test_known_totals(cost, expected, either_method):
     assert total(cost) == expected
 
 

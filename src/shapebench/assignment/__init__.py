@@ -1,4 +1,4 @@
-"""The linear assignment problem, by the native cost-scaling solver."""
+"""The linear assignment problem, by the native cost-scaling solver or, if small, by shortest paths."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -73,7 +73,9 @@ def _solve(cost: NDArray[np.generic], maximize: bool, threads: int) -> Indices:
     else:
         values = np.asarray(cost, np.float64)
     if not whole or cost.itemsize < 8 or -(2**53) < values.min() <= values.max() < 2**53:
-        solution = _native.solve(values, 0.0 if whole else _RELATIVE_GAP, threads, _threads.checkpoint)
+        gap = 0.0 if whole else _RELATIVE_GAP
+        solution = _native.solve_by_paths(values, gap, _threads.checkpoint)
+        solution = solution or _native.solve(values, gap, threads, _threads.checkpoint)
         if solution is not None:
             return solution[0]
 
