@@ -1,3 +1,4 @@
+import itertools
 import os
 from fractions import Fraction
 
@@ -154,6 +155,26 @@ def test_solving_digit_by_digit_matches_scipy(name, shape):
     theirs = cost[scipy.optimize.linear_sum_assignment(cost)]
     ours = cost[np.arange(len(cost)), digits.solve_floats(cost, 5e-10, 1)]
     assert ours.sum() == pytest.approx(theirs.sum(), rel=0, abs=1e-9 * np.abs(theirs).sum())
+
+
+def test_costs_over_sixteen_decades_are_solved_though_few_pairs_stay_in_play():
+    cost = 10 ** np.random.default_rng(49).uniform(-8, 8, (511, 511))
+    cost[0], cost[:, 0] = inf, 1e8
+    cost[0, :2] = 0, 1 - 1e8
+    theirs = cost[scipy.optimize.linear_sum_assignment(cost)]
+    assert total(cost) == pytest.approx(theirs.sum(), rel=0, abs=1e-9 * np.abs(theirs).sum())
+
+
+def test_digits_that_the_solver_cannot_resolve_are_split(monkeypatch):
+    solve, refusals = _native.solve, itertools.cycle([True, False, True, False, False])
+    monkeypatch.setattr(_native, "solve", lambda *arguments: None if next(refusals) else solve(*arguments))
+    rng = np.random.default_rng(13)
+    for _ in range(50):
+        shape = np.sort(rng.integers(2, 6, 2))
+        small = rng.integers(-(2**12), 2**12, shape)
+        cost = small + rng.integers(-1, 2, shape) * 2**40 + rng.integers(-(2**50), 2**50, shape[1])
+        for columns in (digits.solve_integers(cost, 1), digits.solve_floats(cost.astype(float), 0, 1)):
+            assert twins.exact_total(cost, range(len(cost)), columns) == twins.least_total(cost)
 
 
 def test_small_costs_are_resolved_under_huge_offsets(either_method):

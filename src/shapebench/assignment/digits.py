@@ -19,17 +19,23 @@ from .._types import Floats, Indices
 class _Remainders:
     def __init__(self, costs: Floats, threads: int) -> None:
         self.costs, self.threads = costs, threads
-        # Remainders reach 3n, prices n times that, and the solver must resolve 1 / n of a unit.
+        # Remainders reach 3n, prices about n times that, and the solver must resolve 1 / n of a unit.
         self.bits = max(1, min(20, 46 - 3 * len(costs).bit_length()))
 
-    def append(self, digits: NDArray[Any]) -> Indices:
+    def append(self, digits: NDArray[Any], bits: int) -> Indices:
         """Take in the next `bits` bits of every cost, and solve."""
         costs, (n, m) = self.costs, self.costs.shape
-        costs *= 2.0**self.bits
+        costs *= 2.0**bits
         costs += digits
         solution = _native.solve(costs, 0.0, self.threads, checkpoint)
-        if solution is None:
-            raise OverflowError("the costs span too wide a range for a matrix of this size")
+        if solution is None:  # rows with few pairs left can bid prices higher still, so take fewer bits
+            if bits == 1:
+                raise OverflowError("the costs span too wide a range for a matrix of this size")
+            costs -= digits
+            costs /= 2.0**bits
+            low = bits // 2
+            self.append(np.trunc(digits / 2**low), bits - low)
+            return self.append(np.fmod(digits, 2**low), low)
         columns, prices = solution[0], np.floor(solution[1])
         costs += prices
         costs -= costs.min(axis=1, keepdims=True)
@@ -47,7 +53,7 @@ def solve_integers(costs: NDArray[np.integer[Any]], threads: int) -> Indices:
     remainders = _Remainders(np.zeros(costs.shape), threads)
     bits = remainders.bits
     for shift in range(int(rises.max()).bit_length() // bits * bits, -1, -bits):
-        columns = remainders.append((rises >> shift) & (2**bits - 1))
+        columns = remainders.append((rises >> shift) & (2**bits - 1), bits)
     return columns
 
 
@@ -62,7 +68,7 @@ def solve_floats(costs: Floats, relative: float, threads: int) -> Indices:
         with np.errstate(under="ignore"):
             digits = np.trunc(np.ldexp(rest, -exponent))
             rest -= np.ldexp(digits, exponent)
-        columns = remainders.append(digits)
+        columns = remainders.append(digits, remainders.bits)
         rest[remainders.costs == np.inf] = 0.0
         if 2 * n * float(np.abs(rest).max()) <= relative * np.abs(costs[np.arange(n), columns]).max():
             return columns
