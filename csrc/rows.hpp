@@ -23,19 +23,17 @@ struct DenseRows {
     int n_rows, n_columns;
     std::ptrdiff_t stride;
 
-    Value at(int row, int column) const { return costs[row * stride + column]; }
+    const Cost* begin(int row) const { return costs + row * stride; }
+    Value at(int row, int column) const { return begin(row)[column]; }
     template <class F>
     void for_each(int row, F f) const {
         for (int column = 0; column < n_columns; ++column) f(column, at(row, column));
     }
     std::size_t scan_work() const { return n_columns; }
-    void expect(int row) const {
-        prefetch(costs + row * stride, lesser<std::size_t>(n_columns, 16384 / sizeof(Cost)));
-    }
+    void expect(int row) const { prefetch(begin(row), lesser<std::size_t>(n_columns, 16384 / sizeof(Cost))); }
 
     void scan(int row, const Value* price, Candidates<Value>& candidates) const {
-        with_scans(
-            [&](auto scans) { scans.candidates(costs + row * stride, price, n_columns, row, candidates); });
+        with_scans([&](auto scans) { scans.candidates(begin(row), price, n_columns, row, candidates); });
     }
 };
 

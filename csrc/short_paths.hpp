@@ -70,8 +70,6 @@ private:
         double offset, distance, price;
     };
 
-    const double* costs(int row) const { return rows_.costs + row * rows_.stride; }
-
     // Dijkstra's search from a free row to the nearest free column. Returns its steps, or 0 if none is in
     // reach. A settled column is priced out of the search until `augment`.
     template <class Scans>
@@ -79,7 +77,7 @@ private:
         double offset = 0;
         for (int k = 0;; ++k) {
             auto [distance, column] =
-                scans.relax(costs(row), price_, offset, m_, k ? distance_ : unseen_, distance_);
+                scans.relax(rows_.begin(row), price_, offset, m_, k ? distance_ : unseen_, distance_);
             if (!std::isfinite(distance)) return 0;
             if (k == 0) {
                 first_best_[row] = distance;
@@ -90,7 +88,7 @@ private:
             }
             steps_[k] = {row, column, offset, distance, price_[column]};
             if ((row = owner_[column]) < 0) return k + 1;
-            offset = distance - (costs(row)[column] + price_[column]);
+            offset = distance - (rows_.at(row, column) + price_[column]);
             price_[column] = distance_[column] = unreachable<double>;
         }
     }
@@ -102,7 +100,7 @@ private:
         for (int k = n_steps - 1; k >= 0; --k) {
             const Step& to = steps_[k];
             const auto reaches = [&](const Step& from) {
-                return costs(from.row)[to.column] + to.price + from.offset == to.distance;
+                return rows_.at(from.row, to.column) + to.price + from.offset == to.distance;
             };
             k = int(std::find_if(steps_.begin(), steps_.begin() + k, reaches) - steps_.begin());
             owner_[to.column] = steps_[k].row, column_[steps_[k].row] = to.column;
@@ -118,9 +116,9 @@ private:
     bool proved(Scans scans) {
         double size = 0, gap = 0, highest = 0;
         for (int row = 0; row < n_; ++row) {
-            const double cost = costs(row)[column_[row]], price = price_[column_[row]], own = cost + price;
+            const double cost = rows_.at(row, column_[row]), price = price_[column_[row]], own = cost + price;
             if (own != first_best_[row])
-                gap += own - scans.relax(costs(row), price_, 0, m_, unseen_, distance_).first;
+                gap += own - scans.relax(rows_.begin(row), price_, 0, m_, unseen_, distance_).first;
             size += std::abs(cost), highest = greater(highest, std::abs(price));
         }
         gap += gap_rounding(size, highest, n_);

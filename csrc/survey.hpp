@@ -26,7 +26,7 @@ inline Survey survey(const DenseRows<double, double>& rows, int threads, Interru
         Survey& part = parts[thread];
         with_scans([&](auto scans) {
             for (int row = begin; row < end; ++row) {
-                const double* cost = rows.costs + row * rows.stride;
+                const double* cost = rows.begin(row);
                 if (!scans.survey(cost, rows.n_columns, part.column_minima.data())) part.invalid = true;
                 if (part.whole && !scans.whole(cost, rows.n_columns)) part.whole = false;
             }
