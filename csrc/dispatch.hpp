@@ -12,6 +12,7 @@
 
 #include "candidates.hpp"
 #include "edge_table.hpp"
+#include "frontier.hpp"
 
 #if defined(__GNUC__) && !defined(SHAPEBENCH_SCALAR)
 #define SHAPEBENCH_VECTORS

@@ -86,7 +86,7 @@ def test_totals_match_lapsolver(name, either_method):
 
 
 @pytest.mark.parametrize("name", ["uniform", "tied", "forbidden"])
-@pytest.mark.parametrize("shape", [(1, 16), (16, 16), (17, 17), (31, 33), (120, 120), (80, 120), (400, 512)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 16), (17, 17), (31, 33), (120, 120), (80, 120), (600, 768)])
 def test_each_method_gives_prices_that_prove_the_optimum(name, shape, instruction_set):
     cost = FAMILIES[name](np.random.default_rng(2), *shape).astype(float)
     for columns, prices in (
@@ -100,24 +100,33 @@ def test_each_method_gives_prices_that_prove_the_optimum(name, shape, instructio
         assert gap < (1 if name == "tied" else 1e-9 * matched)
 
 
-@pytest.mark.parametrize(
-    ("name", "shape"), [("uniform", (15, 15)), ("uniform", (2, 513)), ("machol-wien", (200, 200))]
-)
-def test_paths_leave_the_tiny_the_large_and_the_hard_to_cost_scaling(name, shape):
+@pytest.mark.parametrize("name", ["signed", "geometric", "machol-wien", "tied tenths", "triangular"])
+def test_paths_need_no_help_at_any_length_of_row(name, instruction_set):
+    rng = np.random.default_rng(14)
+    for m in range(1, 71):
+        cost = FAMILIES[name](rng, max(m - m % 3, 1), m).astype(float)
+        columns, _ = _native.solve_by_paths(cost, 1e-9, checkpoint)
+        theirs = cost[scipy.optimize.linear_sum_assignment(cost)].sum()
+        assert cost[np.arange(len(cost)), columns].sum() == pytest.approx(theirs, rel=1e-9, abs=0)
+
+
+def test_differences_too_fine_to_steer_a_search_still_count(instruction_set):
+    rng, refused = np.random.default_rng(15), 0
+    for shape in [(30, 30), (20, 30)] * 10:
+        coarse, fine = rng.integers(1, 12, shape), rng.integers(0, 4, shape)
+        cost = coarse * 2**38 + fine
+        refused += _native.solve_by_paths(cost.astype(float), 0, checkpoint) is None
+        assert total(cost) == cost[scipy.optimize.linear_sum_assignment(coarse * 1000 + fine)].sum()
+    assert refused > 0
+
+
+@pytest.mark.parametrize(("name", "shape"), [("uniform", (2, 769)), ("machol-wien", (200, 200))])
+def test_paths_leave_the_large_and_the_hard_to_cost_scaling(name, shape):
     cost = FAMILIES[name](np.random.default_rng(12), *shape).astype(float)
     assert _native.solve_by_paths(cost, 1e-9, checkpoint) is None
 
 
-def widened(cost, extra):
-    """The same problem, beside `extra` rows that each have one column to go to, at no cost."""
-    wide = np.full(np.add(cost.shape, extra), inf)
-    wide[: cost.shape[0], : cost.shape[1]] = cost
-    np.fill_diagonal(wide[cost.shape[0] :, cost.shape[1] :], 0)
-    return wide
-
-
-@pytest.mark.parametrize("extra", [0, 16])  # paths need sixteen columns
-def test_wild_floats_against_every_matching(extra):
+def test_wild_floats_against_every_matching(either_method):
     rng = np.random.default_rng(3)
     sizes = [0, 5e-324, 1e-300, 1e-30, 1, 1, 1, 1e16, 1e30, 2e30, 1e300, np.finfo(float).max]
     for _ in range(400):
@@ -126,7 +135,7 @@ def test_wild_floats_against_every_matching(extra):
             [-1, 1, 1, rng.random(), rng.random()], shape
         )
         cost[rng.random(shape) < 0.2] = inf
-        best, cost = twins.least_total(cost), widened(cost, extra)
+        best = twins.least_total(cost)
         if best is None:
             with pytest.raises(ValueError, match="infeasible"):
                 linear_sum_assignment(cost)
@@ -138,7 +147,7 @@ def test_wild_floats_against_every_matching(extra):
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64])
-def test_huge_integers_against_every_matching(dtype):
+def test_huge_integers_against_every_matching(dtype, either_method):
     rng, limits = np.random.default_rng(4), np.iinfo(dtype)
     bases = np.array([limits.min, limits.max - 3, limits.max // 2, 2**53, 2**50, 0], dtype)
     for _ in range(200):
