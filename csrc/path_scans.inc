@@ -2,11 +2,11 @@
 
 struct PathScans {
     // Lists a row's candidates: the best three in each of four interleaved lanes, which takes no branch.
-    // Their bound is a key, so it is not exact. Returns the row's least value, and the column of its least
-    // key.
+    // Their bound is a key, so not exact. Returns the row's least value, and the column of its least key.
     static std::pair<double, int> list_row(const Frontier& frontier, const double* cost,
                                            Candidates<double>& candidates) {
         constexpr int lanes = 4, depth = Candidates<double>::size / lanes, w = std::min(width<double>, lanes);
+        static_assert(depth * lanes == Candidates<double>::size);
         using Values = PackOf<double, w>::type;
         const int size = frontier.size, whole = size - size % lanes;
         double keys[depth + 1][lanes], best[lanes], rest[lanes];
