@@ -56,7 +56,7 @@ struct EdgeScans {
                     const auto own = [&](const Column<float>& of) { return load<float>(&of[first + l]); };
                     const Pack<float> gap = high(high(own(t.low_x) - high_x, low_x - own(t.high_x)),
                                                  high(own(t.low_y) - high_y, low_y - own(t.high_y)));
-                    meeting |= at_most<float>(gap, Pack<float>{}) << l;
+                    meeting |= at_most(gap, Pack<float>{}) << l;
                 }
                 meeting &= UINT64_MAX >> high(first + word - end, 0);
                 for (; meeting != 0; meeting &= meeting - 1) out[n++] = {first + lowest_bit(meeting), q, 0};
@@ -79,7 +79,7 @@ struct EdgeScans {
             const float* const y = &t.rough_y[first];
             std::uint64_t below = 0;
             for (int l = 0; l < word; l += width<float>)
-                below |= at_most<float>(load<float>(y + l), splat(level)) << l;
+                below |= at_most(load<float>(y + l), splat(level)) << l;
             const std::uint64_t next = below >> 1 | std::uint64_t{y[word] <= level} << (word - 1);
             for (std::uint64_t changes = below ^ next; changes != 0; changes &= changes - 1) {
                 const int edge = out[n] = first + lowest_bit(changes);
@@ -172,8 +172,8 @@ private:
                 const float ux = t.dx[k], uy = t.dy[k];
                 const Pack<float> mx = own(t.sum_x) - t.sum_x[k], my = own(t.sum_y) - t.sum_y[k];
                 const Pack<float> reach = magnitude(vx * uy - vy * ux) + (own(t.slack) + t.slack[k]);
-                const std::uint64_t along_v = at_most<float>(magnitude(mx * vy - my * vx), reach);
-                pairs |= (along_v & at_most<float>(magnitude(mx * uy - my * ux), reach)) << (i * block + l);
+                const std::uint64_t along_v = at_most(magnitude(mx * vy - my * vx), reach);
+                pairs |= (along_v & at_most(magnitude(mx * uy - my * ux), reach)) << (i * block + l);
             }
         }
         return pairs;

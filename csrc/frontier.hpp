@@ -16,7 +16,7 @@
 namespace shapebench {
 
 struct Frontier {
-    static constexpr int most_columns = 768;  // past this, cost scaling is about as quick on easy problems
+    static constexpr int most_columns = 768;  // past this, easy problems gain less and hard ones lose more
     static constexpr int lanes = 32, index_bits = 10;
     static constexpr std::uint64_t indices = 1 << index_bits, owned = indices * indices,
                                    distance_bits = ~(2 * owned - 1);

@@ -67,24 +67,17 @@ inline P magnitude(P floats) {
 }
 
 // A bit for each lane in which a <= b, the first lowest. Compilers make slow code of the plain loop.
-template <class Value>
-inline std::uint64_t at_most(Pack<Value> a, Pack<Value> b) {
+template <class P>
+inline std::uint64_t at_most(P a, P b) {
 #ifdef SHAPEBENCH_X86_VARIANTS
-    using P = Pack<Value>;
-    if constexpr (std::is_same_v<Value, float>) {
-        if constexpr (sizeof(P) == 64) return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
-        if constexpr (sizeof(P) == 32) return _mm256_movemask_ps(P(a <= b));
-        if constexpr (sizeof(P) == 16) return _mm_movemask_ps(P(a <= b));
-    } else {
-        if constexpr (sizeof(P) == 64) return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
-        if constexpr (sizeof(P) == 32) return _mm256_movemask_pd(P(a <= b));
-        if constexpr (sizeof(P) == 16) return _mm_movemask_pd(P(a <= b));
-    }
+    if constexpr (sizeof(P) == 64) return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+    if constexpr (sizeof(P) == 32) return _mm256_movemask_ps(P(a <= b));
+    if constexpr (sizeof(P) == 16) return _mm_movemask_ps(P(a <= b));
 #else
-    Value left[width<Value>], right[width<Value>];
+    float left[width<float>], right[width<float>];
     store(left, a), store(right, b);
     std::uint32_t bits = 0;
-    for (int k = 0; k < width<Value>; ++k) bits |= left[k] <= right[k] ? single_bits[k] : 0;
+    for (int k = 0; k < width<float>; ++k) bits |= left[k] <= right[k] ? single_bits[k] : 0;
     return bits;
 #endif
 }

@@ -135,8 +135,7 @@ def test_wild_floats_against_every_matching(either_method):
             [-1, 1, 1, rng.random(), rng.random()], shape
         )
         cost[rng.random(shape) < 0.2] = inf
-        best = twins.least_total(cost)
-        if best is None:
+        if (best := twins.least_total(cost)) is None:
             with pytest.raises(ValueError, match="infeasible"):
                 linear_sum_assignment(cost)
         else:
