@@ -51,11 +51,21 @@ Array<Out> to_array(const std::vector<In>& values) {
 
 // Geometry
 
-py::tuple project_points(const Array<double>& path, const Array<double>& queries) {
-    const Point *from = points_of(path), *to = points_of(queries);
-    require(path.shape(0) >= 2, "a path needs two points");
-    Array<double> positions(queries.shape(0)), distances(queries.shape(0));
-    project(from, path.shape(0), to, queries.shape(0), positions.mutable_data(), distances.mutable_data());
+// Each of n sets of queries on a path of its own.
+py::tuple project_points(const Array<double>& paths, const Array<double>& queries) {
+    require(paths.ndim() == 3 && paths.shape(1) >= 2 && paths.shape(2) == 2,
+            "paths must have shape (n, v, 2), with two points at least");
+    require(queries.ndim() == 3 && queries.shape(0) == paths.shape(0) && queries.shape(2) == 2,
+            "queries must have shape (n, q, 2)");
+    const py::ssize_t n = paths.shape(0), v = paths.shape(1), q = queries.shape(1);
+    const Point* from = reinterpret_cast<const Point*>(paths.data());
+    const Point* to = reinterpret_cast<const Point*>(queries.data());
+    Array<double> positions({n, q}), distances({n, q});
+    double *along = positions.mutable_data(), *away = distances.mutable_data();
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < n; ++k)
+            project(from + k * v, v, to + k * q, q, along + k * q, away + k * q);
+    });
     return py::make_tuple(positions, distances);
 }
 

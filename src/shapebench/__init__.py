@@ -7,8 +7,9 @@ from . import methods, truths
 from ._version import __version__
 from .assignment import linear_sum_assignment
 from .benchmark.challenge import Challenge, Key, generate
-from .benchmark.comparison import Floor, compare, measure_floor
+from .benchmark.comparison import compare, measure_floor
 from .benchmark.result import Protocol, Score
+from .benchmark.rounds import Floor
 from .benchmark.scoring import evaluate, score
 from .errors import FormatError, InputError, LandmarkError, MethodError, MissingExtraError, ShapebenchError
 from .io.model_file import save_model
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         save_key,
         save_landmarks,
     )
+    from .benchmark.sample_sets import SampleComparison, compare_samples
     from .benchmark.study import Study, load_study, rank, run_study
     from .io.read import read_shapes
     from .io.shapes import Shapes
@@ -42,6 +44,7 @@ _LATER = {
         "save_key",
         "save_landmarks",
     ),
+    ".benchmark.sample_sets": ("SampleComparison", "compare_samples"),
     ".benchmark.study": ("Study", "load_study", "rank", "run_study"),
     ".io.read": ("read_shapes",),
     ".io.shapes": ("Shapes",),
@@ -74,12 +77,14 @@ __all__ = [
     "MissingExtraError",
     "PointDistributionModel",
     "Protocol",
+    "SampleComparison",
     "Score",
     "ShapebenchError",
     "Shapes",
     "Study",
     "__version__",
     "compare",
+    "compare_samples",
     "evaluate",
     "generate",
     "jaccard_distance_matrix",

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -78,8 +78,17 @@ def curves(value: Any, name: str, *, least_points: int = 1) -> list[Floats]:
     ]
 
 
+def is_finite_stack(value: object) -> TypeGuard[Floats]:
+    """Whether `value` is a plain, finite (n, v, 2) array, whose shapes need no checking one by one."""
+    if type(value) is not np.ndarray or value.dtype != np.float64 or value.shape[2:] != (2,):
+        return False
+    return bool(np.isfinite(value).all())
+
+
 def landmarks(value: Any, name: str, *, least_shapes: int = 1, least_points: int = 3) -> Floats:
     """A finite (n, m, 2) array."""
+    if is_finite_stack(value) and len(value) >= least_shapes and value.shape[1] >= least_points:
+        return np.array(value, order="C")
     shapes = curves(value, name, least_points=least_points)
     if len(shapes) < least_shapes:
         raise InputError(f"{name} must hold at least {least_shapes} shapes, got {len(shapes)}")

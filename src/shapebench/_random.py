@@ -20,6 +20,10 @@ class Stream(enum.IntEnum):
     TRUTH_SAMPLES = 5
     MODEL_SAMPLES = 6
     REPEAT = 7
+    COUPLED_SAMPLES = 8
+    COUPLING_PILOT = 9
+    TRAINING = 10
+    SPLITS = 11
 
 
 def generator(rng: RngLike) -> np.random.Generator:

@@ -20,7 +20,7 @@ from .assignment import blockwise
 from .errors import InputError
 from .jaccard import exact
 from .jaccard.layout import Layout
-from .jaccard.polygons import pack, require_finite, spread
+from .jaccard.polygons import Packed, pack, require_finite, spread
 from .jaccard.sketch import Sample, Sketch
 
 _BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
@@ -41,12 +41,15 @@ class Matching:
         nearest_in_a: the mean distance from a shape of b to the nearest shape of a.
         nearest_in_b: the same from a to b. Both are read off the raster, less the matched pairs' mean
             error; they are not audited themselves.
+        prices: the solver's dual variables, one for each shape of b. On the raster, every shape of a is
+            matched to the shape that has the least distance plus price.
     """
 
     distance: float
     columns: Indices
     nearest_in_a: float
     nearest_in_b: float
+    prices: Floats
 
 
 def matching_distance(
@@ -55,6 +58,9 @@ def matching_distance(
     """Match two equally large sets of polygons; the distance is within 1e-4 of the exact optimum.
 
     Polygons are as for `jaccard_distance_matrix`. Past 8,192 of them, no N × N matrix is kept.
+
+    This is no score for a generator of shapes: one that has collapsed to its mean can get a lower distance
+    than a perfect one. Use `compare_samples` for that.
     """
     threads = _threads.resolve(threads)
     first, second = pack(a, "a"), pack(b, "b")
@@ -63,6 +69,11 @@ def matching_distance(
             f"a and b must hold equally many polygons, and at least one; got {len(first)} and {len(second)}"
         )
     _checks.require_memory(memory_needed(len(first)), f"matching {len(first):,} shapes")
+    return match_polygons(first, second, threads, progress)
+
+
+def match_polygons(first: Packed, second: Packed, threads: int, progress: Progress | None = None) -> Matching:
+    """Plan a raster for two sets of equal size, and match them on it."""
     pilots = [spread(first, _PILOTS), spread(second, _PILOTS)]
     preparations: list[Callable[[], Any]] = [
         lambda: (first.by_likeness(), second.by_likeness()),
@@ -79,7 +90,7 @@ def matching_distance(
         )
     partners = np.empty_like(columns)
     partners[rows] = columns[found.columns]
-    return replace(found, columns=partners)
+    return replace(found, columns=partners, prices=found.prices[columns.argsort()])
 
 
 def memory_needed(n: int) -> int:
@@ -118,6 +129,7 @@ def match(
         columns=solution.columns,
         nearest_in_a=corrected(solution.column_minima),
         nearest_in_b=corrected(solution.row_minima),
+        prices=solution.prices / UNIT,
     )
 
 

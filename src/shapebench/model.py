@@ -28,6 +28,8 @@ class PointDistributionModel:
         mean: (m, 2).
         covariance: (2m, 2m), ordered x1 y1 x2 y2 ...
         closed: whether the last landmark joins the first.
+        from_outlines: whether Procrustes alignment chose the model's frame, as `model_from_outlines` does.
+            No other model shares such a frame, unless it was made from this one.
         variances: (2m,) eigenvalues of the covariance, largest first.
         modes: (2m, m, 2) unit eigenvectors, in the same order.
     """
@@ -36,11 +38,14 @@ class PointDistributionModel:
     covariance: Floats
     _: KW_ONLY
     closed: bool
+    from_outlines: bool
     variances: Floats = field(init=False)
     modes: Floats = field(init=False)
     _root: Floats = field(init=False)
 
-    def __init__(self, mean: ArrayLike, covariance: ArrayLike, *, closed: bool) -> None:
+    def __init__(
+        self, mean: ArrayLike, covariance: ArrayLike, *, closed: bool, from_outlines: bool = False
+    ) -> None:
         mean = _checks.points(mean, "mean", least=3)
         _checks.count(len(mean), "the number of landmarks", most=MAX_LANDMARKS)
         covariance = _checked_covariance(covariance, len(mean))
@@ -64,9 +69,10 @@ class PointDistributionModel:
         for name, array in arrays.items():
             object.__setattr__(self, name, _checks.frozen(array))
         object.__setattr__(self, "closed", _checks.flag(closed, "closed"))
+        object.__setattr__(self, "from_outlines", _checks.flag(from_outlines, "from_outlines"))
 
     @classmethod
-    def fit(cls, landmarks: CurvesLike, *, closed: bool) -> Self:
+    def fit(cls, landmarks: CurvesLike, *, closed: bool, from_outlines: bool = False) -> Self:
         """The sample mean and covariance (divisor n − 1) of (n, m, 2) landmarks, with no alignment."""
         shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2)
         _checks.count(shapes.shape[1], "the number of landmarks", most=MAX_LANDMARKS)
@@ -75,7 +81,7 @@ class PointDistributionModel:
         offsets -= centre
         with single_threaded_blas():
             covariance = offsets.T @ offsets / (len(shapes) - 1)
-        return cls(shapes[0] + centre.reshape(-1, 2), covariance, closed=closed)
+        return cls(shapes[0] + centre.reshape(-1, 2), covariance, closed=closed, from_outlines=from_outlines)
 
     @property
     def n_landmarks(self) -> int:
@@ -165,4 +171,4 @@ def model_from_outlines(
             starts = start.common_starts(curves) if find_start else np.zeros(len(curves))
             curves = list(polylines.resample_all(curves, n_landmarks, starts, closed=closed))
         aligned = procrustes.align(_checks.landmarks(curves, "outlines"))
-        return PointDistributionModel.fit(aligned, closed=closed)
+        return PointDistributionModel.fit(aligned, closed=closed, from_outlines=True)

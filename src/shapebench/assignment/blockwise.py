@@ -39,11 +39,13 @@ class CostSource(Protocol):
 class Solution:
     """A matching, in the costs' units.
 
+    At the columns' `prices`, each row's column has the least cost plus price, to within the solver's gap.
     `margins` says, for some of the rows, how much dearer their third choice is at the final prices.
     """
 
     columns: Indices
     costs: Indices
+    prices: NDArray[np.int32]
     margins: Floats
     row_minima: Costs
     column_minima: Costs
@@ -67,10 +69,10 @@ def _solve_dense(source: CostSource, threads: int) -> Solution:
     )
     _, by_row, by_column = zip(*blocks, strict=True)
     column_minima = functools.reduce(np.minimum, by_column)
-    columns, costs, _, margins = _native.match(
+    columns, costs, prices, margins = _native.match(
         room[: source.n, : source.n], column_minima, _GAP, threads, checkpoint
     )
-    return Solution(columns, costs, margins, np.concatenate(by_row), column_minima)
+    return Solution(columns, costs, prices, margins, np.concatenate(by_row), column_minima)
 
 
 def _batches(rows: Indices) -> list[Indices]:
@@ -121,5 +123,4 @@ def _solve_sparse(source: CostSource, threads: int, progress: Progress | None) -
         count = min(n, (len(waiting) // (2 * _BATCH) + 1) * 2 * _BATCH)
         rows = np.sort(np.argpartition(solver.headroom(), count - 1)[:count])
         parallel_map(lambda batch: solver.refill(batch, source.rows(batch)), _batches(rows), threads)
-    columns, costs, _, margins = solver.solution()
-    return Solution(columns, costs, margins, row_minima, column_minima)
+    return Solution(*solver.solution(), row_minima, column_minima)

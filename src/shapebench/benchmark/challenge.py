@@ -16,6 +16,7 @@ from ..model import MAX_LANDMARKS, PointDistributionModel
 from ..truths import ModelLike, load_model
 
 Inputs: TypeAlias = Literal["resampled", "control-points"]
+Split: TypeAlias = Literal["test", "train"]
 
 _NOISE_HARMONICS = 32  # boundary noise has no wave shorter than 1/32 of the contour
 
@@ -46,7 +47,7 @@ class Key:
         challenge: a read-only copy of the challenge.
         landmarks: (n, k, 2) true landmarks, in the contours' frames.
         transforms: from the truth's frame to each contour's.
-        seed, inputs, noise: as given to `generate`.
+        seed, inputs, noise, split: as given to `generate`.
     """
 
     truth: PointDistributionModel
@@ -56,6 +57,7 @@ class Key:
     seed: int
     inputs: Inputs
     noise: float
+    split: Split = "test"
 
 
 def generate(
@@ -65,6 +67,7 @@ def generate(
     n_landmarks: int | None = None,
     inputs: Inputs = "resampled",
     noise: float = 0.0,
+    split: Split = "test",
     rng: RngLike = None,
 ) -> tuple[Challenge, Key]:
     """Draw contours from `truth`, each under a secret rotation, scale and shift.
@@ -77,6 +80,8 @@ def generate(
             "control-points" is the paper's protocol, in which the points given are the answer.
         noise: the rms size of a smooth random displacement of each boundary, as a share of the mean
             shape's rms radius. The true landmarks move with the boundary.
+        split: "train" gives shapes for learning or tuning. They come from random streams of their own, so no
+            "test" challenge holds one of them, whatever its seed.
         rng: a seed or generator; by default a fresh seed, which the key keeps.
     """
     model = load_model(truth)
@@ -86,29 +91,34 @@ def generate(
     noise = _checks.number(noise, "noise", least=0, most=1)
     if inputs not in get_args(Inputs):
         raise InputError(f"inputs must be 'resampled' or 'control-points', got {inputs!r}")
+    if split not in get_args(Split):
+        raise InputError(f"split must be 'test' or 'train', got {split!r}")
     n_points = max(splines.POINTS_PER_CONTOUR, 4 * model.n_landmarks)
     _checks.require_memory(160 * n * n_points, f"a challenge of {n:,} shapes")
     seed = seed_from(rng)
 
+    def source(purpose: Stream) -> np.random.Generator:
+        return stream(seed, purpose, Stream.TRAINING) if split == "train" else stream(seed, purpose)
+
     with single_threaded_blas():
-        landmarks = model.sample(n, rng=stream(seed, Stream.SHAPES))
+        landmarks = model.sample(n, rng=source(Stream.SHAPES))
         knots = np.broadcast_to(np.arange(model.n_landmarks, dtype=float), landmarks.shape[:2])
         if inputs == "resampled":
-            parameters = _even_parameters(landmarks, model.closed, n_points, stream(seed, Stream.STARTS))
+            parameters = _even_parameters(landmarks, model.closed, n_points, source(Stream.STARTS))
             contours = splines.evaluate(landmarks, parameters, closed=model.closed)
         else:
             parameters, contours = knots, landmarks
         if noise:
-            contours = contours + _boundary_noise(model, parameters, noise, seed)
-            landmarks = landmarks + _boundary_noise(model, knots, noise, seed)
+            contours = contours + _boundary_noise(model, parameters, noise, source(Stream.NOISE))
+            landmarks = landmarks + _boundary_noise(model, knots, noise, source(Stream.NOISE))
 
-    transforms = similarity.random_similarities(
-        n, similarity.diameter(model.mean), stream(seed, Stream.TRANSFORMS)
-    )
+    transforms = similarity.random_similarities(n, similarity.diameter(model.mean), source(Stream.TRANSFORMS))
     contours = transforms.apply(contours)
     ids = numbered_ids(n)
     kept = Challenge(_checks.frozen(contours), model.closed, wanted, ids)
-    key = Key(model, kept, _checks.frozen(transforms.apply(landmarks)), transforms, seed, inputs, noise)
+    key = Key(
+        model, kept, _checks.frozen(transforms.apply(landmarks)), transforms, seed, inputs, noise, split
+    )
     return Challenge(contours, model.closed, wanted, ids), key
 
 
@@ -126,14 +136,16 @@ def _even_parameters(landmarks: Floats, closed: bool, n_points: int, rng: np.ran
     return positions
 
 
-def _boundary_noise(model: PointDistributionModel, parameters: Floats, noise: float, seed: int) -> Floats:
+def _boundary_noise(
+    model: PointDistributionModel, parameters: Floats, noise: float, rng: np.random.Generator
+) -> Floats:
     """Each shape's displacement at `parameters`: a random Fourier series along the mean's arc length."""
     knots = polylines.vertex_positions(model.mean, closed=model.closed)
     positions = np.interp(parameters, np.arange(len(knots)), knots)
     # An open contour takes half a period, so that its two ends move independently.
     wave = np.exp(2j * np.pi * positions / (1 if model.closed else 2))
     top = _NOISE_HARMONICS * (1 if model.closed else 2)
-    amplitudes = stream(seed, Stream.NOISE).standard_normal((len(parameters), 2 * top + 1, 2))
+    amplitudes = rng.standard_normal((len(parameters), 2 * top + 1, 2))
     series = np.zeros_like(wave)
     for amplitude in polylines.as_complex(amplitudes).T:
         series = series * wave + amplitude[:, None]

@@ -1,15 +1,25 @@
 """The ground-truth correspondence error (after Ericsson and Karlsson), in arc length."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._types import Floats
+from .._types import Complexes, Floats
 
 # Up to this many ordered pairs of shapes (n = 128), all are used. Beyond it, each shape gets equally many
 # partners; shapes are independent draws, so that estimates the same mean.
 _MAX_PAIRS = 128 * 127
 
 
-def correspondence_error(positions: Floats, true_positions: Floats, *, closed: bool) -> float:
+class Errors(NamedTuple):
+    """The mean miss: over all, for each of the n shapes, and at each of the k true landmarks."""
+
+    overall: float
+    by_shape: Floats
+    by_landmark: Floats
+
+
+def correspondence_errors(positions: Floats, true_positions: Floats, *, closed: bool) -> Errors:
     """The mean miss when a true landmark is carried from shape i to shape j by the method's landmarks.
 
     A point a share f of the way between two neighbouring landmarks on i goes to the same share between the
@@ -33,13 +43,38 @@ def correspondence_error(positions: Floats, true_positions: Floats, *, closed: b
         gap, offset = gap + (rank % m == 0), offset % 1
     share = np.divide(offset, gap, out=np.zeros_like(gap), where=gap > 0)
 
-    misses = []
-    for shift in range(1, min(n - 1, max(_MAX_PAIRS // n, 4)) + 1):
+    shifts = min(n - 1, max(_MAX_PAIRS // n, 4))
+    by_shape, by_landmark = np.zeros(n), np.zeros(true_positions.shape[1])
+    for shift in range(1, shifts + 1):
         partners = np.roll(np.arange(n), shift)
         low = positions.take(partners[:, None] * m + before)
         their_gap = positions.take(partners[:, None] * m + after) - low
         if closed:
             their_gap -= np.round(their_gap - gap)
         miss = low + share * their_gap - true_positions[partners]
-        misses.append(np.abs(miss - np.round(miss) if closed else miss).mean())
-    return float(np.mean(misses))
+        miss = np.abs(miss - np.round(miss) if closed else miss)
+        by_pair = miss.mean(axis=1)
+        by_shape += (by_pair + np.roll(by_pair, -shift)) / (2 * shifts)  # a pair counts for both its shapes
+        by_landmark += miss.mean(axis=0) / shifts
+    return Errors(float(by_landmark.mean()), _against_all(by_shape, shifts), by_landmark)
+
+
+def _against_all(errors: Floats, shifts: int) -> Floats:
+    """Each shape's error against all others, from its error against the `shifts` shapes on either side.
+
+    Otherwise the partners of one bad shape would look bad too. If each pair's error is the sum of a part for
+    each of its shapes, then `errors` is those parts under a circular convolution, which can be undone.
+    """
+    n = len(errors)
+    if shifts == n - 1:
+        return errors
+
+    def response(count: int) -> Complexes:
+        kernel, steps = np.zeros(n), np.arange(1, count + 1)
+        kernel[0] = 1
+        kernel[steps] += 0.5 / count
+        kernel[-steps] += 0.5 / count
+        return np.fft.rfft(kernel)
+
+    estimate: Floats = np.fft.irfft(np.fft.rfft(errors) * response(n - 1) / response(shifts), n).clip(0)
+    return estimate

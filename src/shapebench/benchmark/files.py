@@ -18,10 +18,11 @@ from ..io.archive import read_archive, write_archive
 from ..io.atomic import PathLike, check_writable
 from ..io.challenge_file import CONTOURS, DESCRIPTION, Format
 from ..io.landmark_file import read_landmarks
-from ..model import MAX_LANDMARKS, PointDistributionModel
-from .challenge import Challenge, Inputs, Key
+from ..io.model_file import model_arrays, model_from_arrays
+from ..model import MAX_LANDMARKS
+from .challenge import Challenge, Inputs, Key, Split
 
-KEY_FORMAT_VERSION = 1
+KEY_FORMAT_VERSION = 2
 
 _KEY_ARRAYS = (
     *("mean", "covariance", "closed", "contours", "ids", "n_landmarks"),
@@ -105,10 +106,7 @@ def save_key(key: Key, path: PathLike, *, overwrite: bool = False) -> None:
         raise InputError(
             f"{path}: the key must not be in a challenge's folder, which is what a method is given"
         )
-    arrays = {
-        "mean": key.truth.mean,
-        "covariance": key.truth.covariance,
-        "closed": key.truth.closed,
+    arrays = model_arrays(key.truth) | {
         "contours": key.challenge.contours,
         "ids": key.challenge.ids,
         "n_landmarks": key.challenge.n_landmarks,
@@ -118,6 +116,7 @@ def save_key(key: Key, path: PathLike, *, overwrite: bool = False) -> None:
         "seed": str(key.seed),  # a seed may be wider than any of NumPy's integers
         "inputs": key.inputs,
         "noise": key.noise,
+        "split": key.split,
     }
     write_archive(path, "key", KEY_FORMAT_VERSION, arrays, overwrite=overwrite)
 
@@ -126,15 +125,16 @@ def load_key(path: PathLike) -> Key:
     """The key that `save_key` wrote."""
     arrays = read_archive(path, "key", KEY_FORMAT_VERSION, _KEY_ARRAYS)
     try:
-        truth = PointDistributionModel(arrays["mean"], arrays["covariance"], closed=arrays["closed"].item())
+        truth = model_from_arrays(arrays)
         contours, landmarks = (_checks.landmarks(arrays[name], name) for name in ("contours", "landmarks"))
         factors, shifts = (as_complex(_checks.points(arrays[name], name)) for name in ("factors", "shifts"))
         ids = tuple(map(str, arrays["ids"]))
         inputs = arrays["inputs"].item()
+        split = arrays.get("split", np.array("test")).item()  # version 1 had no training sets
         counts = {len(ids), len(set(ids)), len(contours), len(landmarks), len(factors), len(shifts)}
         if len(counts) > 1 or landmarks.shape[1] != truth.n_landmarks:
             raise ValueError("its arrays disagree in size")
-        if inputs not in get_args(Inputs) or not factors.all():
+        if inputs not in get_args(Inputs) or split not in get_args(Split) or not factors.all():
             raise ValueError("its settings are not ones that generate makes")
         n_landmarks = _checks.count(arrays["n_landmarks"].item(), "n_landmarks", least=3, most=MAX_LANDMARKS)
         seed = _checks.count(int(arrays["seed"].item()), "seed", least=0)
@@ -143,7 +143,7 @@ def load_key(path: PathLike) -> Key:
         raise FormatError(f"{path}: a damaged key file: {error}") from None
     challenge = Challenge(_checks.frozen(contours), truth.closed, n_landmarks, ids)
     return Key(
-        truth, challenge, _checks.frozen(landmarks), Similarities(factors, shifts), seed, inputs, noise
+        truth, challenge, _checks.frozen(landmarks), Similarities(factors, shifts), seed, inputs, noise, split
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
+from .._threads import parallel_map
 from .._types import Floats
 from ..errors import InputError, LandmarkError
 from ..geometry import polylines, splines
@@ -17,6 +18,8 @@ TOLERANCE = 0.005
 # A contour's points do not resolve a cusp, so a landmark that lies up to one of their steps behind its
 # predecessor still counts as in order.
 _ORDER_SLACK = 1 / splines.POINTS_PER_CONTOUR
+
+_SHAPES_PER_TASK = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,8 @@ class Placement:
 def as_array(returned: Any, key: Key) -> Floats:
     """`returned` as a finite (n, m, 2) array of the size that the challenge asked for."""
     ids, wanted = key.challenge.ids, key.challenge.n_landmarks
+    if _checks.is_finite_stack(returned) and returned.shape[:2] == (len(ids), wanted):
+        return np.array(returned, order="C")
     try:
         shapes = list(returned)
     except TypeError:
@@ -68,15 +73,17 @@ def as_array(returned: Any, key: Key) -> Floats:
     return np.array(shapes)
 
 
-def place(returned: Any, key: Key) -> Placement:
+def place(returned: Any, key: Key, threads: int = 1) -> Placement:
     """Accept `returned` as landmarks on the key's contours, or raise `LandmarkError`."""
     landmarks = as_array(returned, key)
     contours, closed, m = key.challenge.contours, key.challenge.closed, landmarks.shape[1]
     both = np.concatenate([landmarks, key.landmarks], axis=1)
-    projections = [
-        polylines.project(c, points, closed=closed) for c, points in zip(contours, both, strict=True)
-    ]
-    positions, distances = (np.array(part) for part in zip(*projections, strict=True))
+    projections = parallel_map(
+        lambda rows: polylines.project_each(contours[rows], both[rows], closed=closed),
+        [slice(start, start + _SHAPES_PER_TASK) for start in range(0, len(both), _SHAPES_PER_TASK)],
+        threads,
+    )
+    positions, distances = (np.concatenate(part) for part in zip(*projections, strict=True))
 
     sizes = np.hypot(np.ptp(key.landmarks[..., 0], axis=1), np.ptp(key.landmarks[..., 1], axis=1))
     limits = TOLERANCE * sizes + distances[:, m:].max(axis=1)

@@ -3,15 +3,24 @@
 import dataclasses
 import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
+from .. import _checks
+from .._types import Floats
 from .._version import __version__
 from ..errors import FormatError
 
-PROTOCOL_VERSION = 1
-FORMAT_VERSION = 1
+PROTOCOL_VERSION = 2
+FORMAT_VERSION = 2
+
+ACCURACY = 1e-4  # of a mean over a matching
+
+_ARRAYS = ("shape_errors", "landmark_errors")
+_SINCE_FORMAT_2 = ("distance", "distance_se", "spread", "turned", "aligned", *_ARRAYS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,58 +42,101 @@ class Protocol:
     noise: float | None = None
     transforms: str | None = None
     challenge_seed: int | None = None
+    split: str | None = None
 
 
-def _standard_error(values: tuple[float, ...]) -> float:
+def _mean(values: tuple[float, ...]) -> float:
+    return statistics.fmean(values) if values else math.nan
+
+
+def standard_error(values: Sequence[float]) -> float:
+    """Of the mean of independent values. NaN for fewer than two."""
     return statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else math.nan
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Score:
-    """How far a model is from the truth. Lower is better; rank by `excess`.
+def exceeds_spread(distance: float | None, spread: float | None) -> bool:
+    return distance is not None and spread is not None and distance > spread + ACCURACY
 
-    Standard errors (`*_se`) are over rounds, and NaN for a single round. They leave out the noise of the
-    challenge's own draw, which only repeats can show.
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Score:
+    """How far a model is from the truth. Lower is better; rank by `distance`.
+
+    Standard errors (`*_se`) cover the sampling of the two models. They leave out the noise of the challenge's
+    own draw, which only repeats can show. An attribute that was not measured is None: the distance in a score
+    of protocol 1, for example, and all that needs a key in a score from `compare`. With `rounds=0`, the means
+    over rounds (`delta_b`, the floors and `excess`) are NaN.
 
     Attributes:
-        delta_b_rounds, floor_rounds, model_floor_rounds: each round's Eq. 4, for truth against model,
-            truth against truth and model against model.
+        distance: Eq. 4 on coupled samples of the two models. It is 0 for equal models.
+        spread: the distance that the true mean shape alone would get, as a yardstick.
+        delta_b_rounds, floor_rounds, model_floor_rounds: each round's Eq. 4 on independent samples, for truth
+            against model, truth against truth and model against model.
         mean_shape_distance: Eq. 3 between the two mean shapes.
         nearest_truth: the mean distance from a sample of the model to the nearest sample of the truth.
         nearest_model: the same from the truth's samples to the model's.
-        model_hash: of the model that was scored.
+        model_hash: of the model that was scored, before any alignment.
+        aligned: whether the model was shifted, turned and scaled onto the truth first.
         correspondence_error: the mean miss, as a share of the contour's length, when true landmarks are
-            carried from one shape to another by the method's correspondence. None without a key.
-        out_of_order: how many shapes have landmarks out of order. None without a key.
+            carried from one shape to another by the method's correspondence.
+        shape_errors: (n,) the same for each shape, in the challenge's order.
+        landmark_errors: (k,) the same at each true landmark.
+        turned: the ids of the shapes that were re-posed before the fit, because their landmarks put them
+            more than 30° from the others' pose. The usual cause is a wrong start.
+        out_of_order: how many shapes have landmarks out of order.
         reprojected: whether the landmarks were moved from an aligned frame onto their contours.
     """
 
+    distance: float | None = None
+    distance_se: float | None = None
+    spread: float | None = None
     delta_b_rounds: tuple[float, ...]
     floor_rounds: tuple[float, ...]
     model_floor_rounds: tuple[float, ...]
     mean_shape_distance: float
-    nearest_truth: float
-    nearest_model: float
+    nearest_truth: float | None
+    nearest_model: float | None
     model_hash: str
     protocol: Protocol
+    aligned: bool = False
     correspondence_error: float | None = None
+    turned: tuple[str, ...] | None = None
     out_of_order: int | None = None
     reprojected: bool = False
+    shape_errors: Floats | None = None
+    landmark_errors: Floats | None = None
+
+    def __post_init__(self) -> None:
+        for name in _ARRAYS:
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _checks.frozen(np.asarray(values, float)))
+
+    @property
+    def worse_than_mean(self) -> bool:
+        """Whether the true mean shape, with no variation at all, is closer to the truth than the model is."""
+        return exceeds_spread(self.distance, self.spread)
+
+    def measured(self, name: str) -> float | None:
+        """The number called `name`, or None if this score lacks it. For `turned`, how many there are."""
+        value = getattr(self, name)
+        if isinstance(value, tuple):
+            return len(value)
+        return None if value is None or math.isnan(value) else value
 
     @property
     def delta_b(self) -> float:
         """The paper's Δb between the truth and the model."""
-        return statistics.fmean(self.delta_b_rounds)
+        return _mean(self.delta_b_rounds)
 
     @property
     def floor(self) -> float:
         """Δb between independent samples of the truth."""
-        return statistics.fmean(self.floor_rounds)
+        return _mean(self.floor_rounds)
 
     @property
     def model_floor(self) -> float:
         """Δb between independent samples of the model."""
-        return statistics.fmean(self.model_floor_rounds)
+        return _mean(self.model_floor_rounds)
 
     @property
     def excess(self) -> float:
@@ -93,44 +145,57 @@ class Score:
 
     @property
     def delta_b_se(self) -> float:
-        return _standard_error(self.delta_b_rounds)
+        return standard_error(self.delta_b_rounds)
 
     @property
     def floor_se(self) -> float:
-        return _standard_error(self.floor_rounds)
+        return standard_error(self.floor_rounds)
 
     @property
     def model_floor_se(self) -> float:
-        return _standard_error(self.model_floor_rounds)
+        return standard_error(self.model_floor_rounds)
 
     @property
     def excess_se(self) -> float:
         lower = self.floor_rounds if self.floor <= self.model_floor else self.model_floor_rounds
-        return _standard_error(tuple(d - f for d, f in zip(self.delta_b_rounds, lower, strict=True)))
+        return standard_error(tuple(d - f for d, f in zip(self.delta_b_rounds, lower, strict=True)))
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as strict JSON values: an unknown standard error is None."""
+        """Everything, as strict JSON values: what is unknown is None."""
         record: dict[str, Any] = {"format_version": FORMAT_VERSION, "shapebench_version": __version__}
-        for name in ("delta_b", "floor", "model_floor", "excess"):
-            error = getattr(self, f"{name}_se")
-            record |= {name: getattr(self, name), f"{name}_se": None if math.isnan(error) else error}
-        return record | {
-            k: list(v) if isinstance(v, tuple) else v for k, v in dataclasses.asdict(self).items()
-        }
+        for name in ("distance", "delta_b", "floor", "model_floor", "excess"):
+            record |= {name: self.measured(name), f"{name}_se": self.measured(f"{name}_se")}
+        record["worse_than_mean"] = self.worse_than_mean
+        record |= {name: list(v) if isinstance(v, tuple) else v for name, v in self._values().items()}
+        return record | {"protocol": dataclasses.asdict(self.protocol)}
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        """The inverse of `to_dict`."""
+        """The inverse of `to_dict`, for this format version or an earlier one."""
         try:
             if record["format_version"] > FORMAT_VERSION:
                 raise FormatError(f"score format version {record['format_version']} needs a newer shapebench")
-            values = {field.name: record[field.name] for field in dataclasses.fields(cls)}
+            absent = _SINCE_FORMAT_2 if record["format_version"] < 2 else ()
+            values = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name not in absent}
             values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
             values["protocol"] = Protocol(**values["protocol"])
             return cls(**values)
         except (KeyError, TypeError) as error:
             raise FormatError(f"not a shapebench score: missing or malformed {error}") from None
 
+    def _values(self) -> dict[str, Any]:
+        """The attributes, with tuples in place of arrays so that they can be compared."""
+        return {k: tuple(v.tolist()) if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+
+    def __eq__(self, other: object) -> bool:
+        return self._values() == other._values() if isinstance(other, Score) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._values().values()))
+
     def __repr__(self) -> str:
-        names = ("excess", "delta_b", "floor", "model_floor", "mean_shape_distance")
-        return f"Score({', '.join(f'{name}={getattr(self, name):.4f}' for name in names)})"
+        names = ("distance", "distance_se", "spread", "correspondence_error", "excess", "delta_b", "floor")
+        parts = [f"{name}={value:.4f}" for name in names if (value := self.measured(name)) is not None]
+        parts += [f"turned={len(self.turned)}"] if self.turned else []
+        parts += [f"{name}=True" for name in ("worse_than_mean", "aligned") if getattr(self, name)]
+        return f"Score({', '.join(parts)})"

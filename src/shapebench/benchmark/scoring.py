@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,14 @@ from .._types import Floats, Progress, RngLike
 from ..errors import InputError
 from ..model import PointDistributionModel
 from ..truths import ModelLike
-from .challenge import Inputs, Key, generate
-from .comparison import Floor, check_settings, compare
-from .correspondence import correspondence_error
+from .challenge import Inputs, Key, Split, generate
+from .comparison import check_settings, compare
+from .correspondence import correspondence_errors
 from .landmarks import as_array, place
 from .reproject import reproject as put_back
 from .result import Score
+from .rounds import Floor
+from .turned import find_poses
 
 ORACLE = "oracle"
 
@@ -43,9 +47,14 @@ def run_method(method: methods.Method | str, key: Key, *, threads: int | None = 
         )
 
 
-def recovered_model(landmarks: Floats, key: Key) -> PointDistributionModel:
-    """Step C4: undo the secret transforms exactly and fit a model, with no Procrustes step."""
-    return PointDistributionModel.fit(key.transforms.undo(landmarks), closed=key.challenge.closed)
+def recover(landmarks: Floats, key: Key) -> tuple[PointDistributionModel, tuple[str, ...]]:
+    """Step C4: the model of `landmarks` with the secret transforms undone, and the ids of the turned shapes.
+
+    Those alone are re-posed. There is no Procrustes step.
+    """
+    poses = find_poses(landmarks, key)
+    model = PointDistributionModel.fit(poses.apply(landmarks), closed=key.challenge.closed)
+    return model, tuple(key.challenge.ids[i] for i in poses.turned)
 
 
 def score(
@@ -77,10 +86,17 @@ def score(
         given = as_array(landmarks, key)
         landmarks = put_back(given, key.challenge)
         moved = not np.array_equal(given, landmarks)
-    placed = place(landmarks, key)
+    threads = _threads.resolve(threads)
+    placed = place(landmarks, key, threads)
+    steps: list[Callable[[], Any]] = [
+        lambda: recover(placed.landmarks, key),
+        lambda: correspondence_errors(placed.positions, placed.true_positions, closed=key.challenge.closed),
+    ]
+    with _blas.single_threaded_blas():
+        (model, turned), errors = _threads.parallel_map(operator.call, steps, threads)
     result = compare(
         key.truth,
-        recovered_model(placed.landmarks, key),
+        model,
         n_samples=n_samples,
         rounds=rounds,
         rng=key.seed if rng is None else rng,
@@ -96,12 +112,15 @@ def score(
         noise=key.noise,
         transforms=_TRANSFORMS,
         challenge_seed=key.seed,
+        split=key.split,
     )
-    error = correspondence_error(placed.positions, placed.true_positions, closed=key.challenge.closed)
     return dataclasses.replace(
         result,
         protocol=protocol,
-        correspondence_error=error,
+        correspondence_error=errors.overall,
+        shape_errors=errors.by_shape,
+        landmark_errors=errors.by_landmark,
+        turned=turned,
         out_of_order=placed.out_of_order,
         reprojected=moved,
     )
@@ -115,6 +134,7 @@ def evaluate(
     n_landmarks: int | None = None,
     inputs: Inputs = "resampled",
     noise: float = 0.0,
+    split: Split = "test",
     reproject: bool = False,
     n_samples: int = 2000,
     rounds: int = 50,
@@ -128,7 +148,9 @@ def evaluate(
     "oracle". The options are those of `generate`, `score` and `compare`.
     """
     check_settings(n_samples, rounds)
-    _, key = generate(truth, n_shapes=n_shapes, n_landmarks=n_landmarks, inputs=inputs, noise=noise, rng=rng)
+    _, key = generate(
+        truth, n_shapes=n_shapes, n_landmarks=n_landmarks, inputs=inputs, noise=noise, split=split, rng=rng
+    )
     landmarks = run_method(method, key, threads=threads)
     return score(
         landmarks,

@@ -13,7 +13,7 @@ import typer
 
 from .._version import __version__
 from ..errors import ShapebenchError
-from . import compare, file_route, model, report, run
+from . import compare, compare_samples, file_route, model, report, run
 from .output import note
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -52,6 +52,7 @@ def build() -> typer.Typer:
     app.command()(file_route.generate)
     app.command()(file_route.score)
     app.command()(compare.compare)
+    app.command()(compare_samples.compare_samples)
     models = _group("Fit, list and draw true models.")
     models.command()(model.fit)
     models.command("list")(model.list_models)

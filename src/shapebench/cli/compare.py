@@ -10,16 +10,31 @@ from . import options, output
 
 def compare(
     truth: Annotated[str, typer.Argument(metavar="TRUTH", help="A built-in truth or a model file.")],
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model to score, in the truth's frame.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model to score.")],
+    align: Annotated[
+        bool | None,
+        typer.Option(
+            "--align/--no-align",
+            help="Shift, turn and scale MODEL onto TRUTH first. By default, only if each came from outlines.",
+            show_default=False,
+        ),
+    ] = None,
     samples: options.Samples = 2000,
     rounds: options.Rounds = 50,
     seed: options.Seed = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Measure how far one model is from another. Neither is moved."""
+    """Measure how far one model is from another."""
     with output.progress_bar("comparing") as progress:
         result = comparison.compare(
-            truth, model, n_samples=samples, rounds=rounds, rng=seed, threads=threads, progress=progress
+            truth,
+            model,
+            align=align,
+            n_samples=samples,
+            rounds=rounds,
+            rng=seed,
+            threads=threads,
+            progress=progress,
         )
     output.print_score(model, result, heading="model", as_json=as_json)

@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
+from .._text import printable
 from ..benchmark import challenge, files, scoring
 from ..errors import InputError, LandmarkError
 from ..io.atomic import check_writable
@@ -19,6 +21,11 @@ class _Format(enum.StrEnum):
     CSV = "csv"
     MAT = "mat"
     NPZ = "npz"
+
+
+class _Split(enum.StrEnum):
+    TEST = "test"
+    TRAIN = "train"
 
 
 def _key_path(folder: Path, key: Path | None) -> Path:
@@ -44,6 +51,9 @@ def generate(
     landmarks: options.Landmarks = None,
     inputs: options.Inputs = options.InputMode.RESAMPLED,
     noise: options.Noise = 0.0,
+    split: Annotated[
+        _Split, typer.Option(help="train: shapes for learning or tuning, which no test challenge holds.")
+    ] = _Split.TEST,
     seed: options.Seed = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
@@ -59,7 +69,13 @@ def generate(
             key, overwrite=overwrite
         )  # otherwise its folder may be made along with the challenge's
     made, secret = challenge.generate(
-        model, n_shapes=shapes, n_landmarks=landmarks, inputs=inputs.literal, noise=noise, rng=seed
+        model,
+        n_shapes=shapes,
+        n_landmarks=landmarks,
+        inputs=inputs.literal,
+        noise=noise,
+        split="train" if split is _Split.TRAIN else "test",
+        rng=seed,
     )
     written = files.save_challenge(made, out, formats=map(check_format, formats or ()), overwrite=overwrite)
     files.save_key(secret, key, overwrite=overwrite)
@@ -71,8 +87,8 @@ def generate(
         return
     kind = "closed" if made.closed else "open"
     output.say(f"{shapes} {kind} contours; {made.n_landmarks} landmarks wanted on each")
-    output.say(output.printable(f"challenge: {out} ({', '.join(path.name for path in written)})"))
-    output.say(output.printable(f"key:       {key} (keep it from the method)"))
+    output.say(printable(f"challenge: {out} ({', '.join(path.name for path in written)})"))
+    output.say(printable(f"key:       {key} (keep it from the method)"))
 
 
 @reads_shapes
@@ -114,4 +130,8 @@ def score(
             raise LandmarkError(
                 f"{landmarks}: {error}\nCheck too that {key} is this challenge's key."
             ) from None
-    output.print_score(str(landmarks), result, heading="landmarks", as_json=as_json)
+    assert result.shape_errors is not None
+    worst = np.argsort(-result.shape_errors, kind="stable")[:3]
+    named = ", ".join(f"{secret.challenge.ids[i]} {result.shape_errors[i]:.4f}" for i in worst)
+    notes = [printable(f"largest corr_err: {named}")]
+    output.print_score(str(landmarks), result, heading="landmarks", as_json=as_json, notes=notes)

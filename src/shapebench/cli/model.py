@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import truths
+from .._text import printable
 from ..errors import InputError
 from ..geometry import start, strays
 from ..io.atomic import check_writable
@@ -88,7 +89,7 @@ def fit(
         if len(doubtful.indices):
             output.note(
                 f"the outlines' first points were taken to correspond, but "
-                f"{output.printable(doubtful.describe([repr(name) for name in shapes.ids]))}. "
+                f"{printable(doubtful.describe([repr(name) for name in shapes.ids]))}. "
                 "If they share no start point, fit again with --find-start."
             )
     save_model(model, out, overwrite=overwrite)
@@ -96,7 +97,7 @@ def fit(
         output.print_json({"file": str(out), "n_outlines": len(shapes), **_summary(model)})
         return
     output.say(
-        f"{output.printable(str(out))}: {model.n_landmarks} landmarks, {'closed' if closed else 'open'}, "
+        f"{printable(str(out))}: {model.n_landmarks} landmarks, {'closed' if closed else 'open'}, "
         f"from {len(shapes)} outlines; modes for 95% of the variance: {model.n_modes(0.95)}"
     )
 
@@ -137,8 +138,8 @@ def show(
 
     loaded = truths.load_model(model)
     out = out or Path(f"{Path(model).stem}.png")
-    title = output.printable(Path(model).name)
+    title = printable(Path(model).name)
     save_model_figure(
         loaded, out, overwrite=overwrite, n_modes=modes, n_samples=samples, title=title, rng=seed
     )
-    output.say(output.printable(str(out)))
+    output.say(printable(str(out)))

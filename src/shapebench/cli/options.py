@@ -1,7 +1,7 @@
 """Options that several commands share. Each command states its own default: `rounds: Rounds = 50`."""
 
 import enum
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
@@ -19,14 +19,34 @@ class InputMode(enum.StrEnum):
         return "resampled" if self is InputMode.RESAMPLED else "control-points"
 
 
+class Measure(enum.StrEnum):
+    DISTANCE = "distance"
+    EXCESS = "excess"
+    DELTA_B = "delta_b"
+    FLOOR = "floor"
+    MODEL_FLOOR = "model_floor"
+    CORRESPONDENCE_ERROR = "correspondence_error"
+
+
+def measure(choice: Measure | None) -> Any:
+    """As `rank` takes it."""
+    return choice and choice.value
+
+
+RankBy: TypeAlias = Annotated[
+    Measure | None, typer.Option("--rank-by", help="The measure to rank by; by default the distance.")
+]
 Seed: TypeAlias = Annotated[
     int | None, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same numbers.")
 ]
 Rounds: TypeAlias = Annotated[
-    int, typer.Option("--rounds", min=1, metavar="R", help="Rounds of sampling and matching.")
+    int,
+    typer.Option(
+        "--rounds", min=0, metavar="R", help="Rounds of the paper's delta_b and floors; 0 skips them."
+    ),
 ]
 Samples: TypeAlias = Annotated[
-    int, typer.Option("--samples", min=1, metavar="N", help="Shapes drawn from each model in a round.")
+    int, typer.Option("--samples", min=1, metavar="N", help="Shapes drawn from each model for a matching.")
 ]
 Shapes: TypeAlias = Annotated[
     int, typer.Option("--shapes", min=2, metavar="N", help="Contours in a challenge.")

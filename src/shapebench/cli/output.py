@@ -2,20 +2,14 @@
 
 import contextlib
 import json
-import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from .._text import printable, table
 from .._types import Progress
-from ..benchmark.result import Protocol, Score
-
-WIDTH = 80
-
-
-def printable(text: str) -> str:
-    """`text` on one line, with control characters spelled out so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+from ..benchmark.display import describe, score_lines
+from ..benchmark.result import Score
 
 
 def _write(text: str, *, file: Any) -> None:
@@ -61,66 +55,12 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
-    """Print aligned columns: the first `text_columns` to the left, the others to the right.
-
-    Nothing is ever cut. A first cell too long for 80 columns gets a line of its own.
-    """
-    from rich.cells import cell_len
-
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    room = WIDTH - sum(width + 2 for width in widths[1:])
-    widths[0] = max(cell_len(header[0]), *(n if (n := cell_len(line[0])) <= room else 0 for line in lines))
-    for line in lines:
-        if cell_len(line[0]) > widths[0]:
-            say(line[0])
-            line[0] = ""
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = (
-            c + g if i < text_columns else g + c for i, (c, g) in enumerate(zip(line, gaps, strict=True))
-        )
-        say("  ".join(cells).rstrip())
+    say("\n".join(table(header, rows, text_columns=text_columns)))
 
 
-def describe(protocol: Protocol) -> str:
-    """The settings behind a score, in a line or two."""
-    p = protocol
-    text = (
-        f"{p.n_samples} samples, {p.rounds} round{'s' * (p.rounds != 1)}, seed {p.seed}, protocol {p.version}"
-    )
-    if p.n_shapes is None:
-        return text
-    noise = f", noise {p.noise:g}" if p.noise else ""
-    return f"{p.n_shapes} shapes, {p.n_landmarks} landmarks, {p.inputs} inputs{noise}\n{text}"
-
-
-def print_scores(scores: Iterable[tuple[str, Score]], *, heading: str = "method") -> None:
-    """Print a row for each named score, then whatever a reader must know about any of them."""
-    scores = list(scores)
-
-    def figures(s: Score) -> list[str]:
-        values = s.excess, s.excess_se, s.delta_b, s.floor, s.model_floor, s.mean_shape_distance
-        return ["-" if math.isnan(value) else f"{value:.4f}" for value in values]
-
-    print_table(
-        [heading, "excess", "s.e.", "delta_b", "floor", "model_floor", "mean_shape"],
-        ([name, *figures(score)] for name, score in scores),
-    )
-    for name, score in scores:
-        if score.out_of_order:
-            say(f"{printable(name)}: landmarks are out of order on {score.out_of_order} of the shapes")
-        if score.reprojected:
-            say(f"{printable(name)}: landmarks were reprojected onto their contours")
-
-
-def print_score(name: str, score: Score, *, heading: str, as_json: bool) -> None:
+def print_score(name: str, score: Score, *, heading: str, as_json: bool, notes: Sequence[str] = ()) -> None:
     """Print one score with its settings, as JSON or as a table."""
     if as_json:
         print_json(score.to_dict())
         return
-    print_scores([(name, score)], heading=heading)
-    if score.correspondence_error is not None:
-        say(f"\ncorrespondence error: {score.correspondence_error:.2%} of a contour's length")
-    else:
-        say()
-    say(describe(score.protocol))
+    say("\n".join([*score_lines([(name, score)], heading=heading), *notes, "", describe(score.protocol)]))

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from .._text import plural, printable
 from ..benchmark.study import load_study
 from ..report import write_report
-from ..report.summary import plural
 from ..report.writer import TITLE
 from . import options
-from .output import note, printable, progress_bar, say
+from .output import note, progress_bar, say
 
 
 class FigureFormat(enum.StrEnum):
@@ -30,6 +30,7 @@ def report(
         list[FigureFormat] | None,
         typer.Option(help="Of the figures' files; by default svg. May be repeated."),
     ] = None,
+    rank_by: options.RankBy = None,
     overwrite: options.Overwrite = False,
     threads: options.Threads = None,
 ) -> None:
@@ -41,6 +42,7 @@ def report(
             out or folder / "report",
             title=title,
             formats=[choice.value for choice in format or [FigureFormat.SVG]],
+            rank_by=options.measure(rank_by),
             overwrite=overwrite,
             threads=threads,
             progress=progress,

@@ -8,13 +8,17 @@ from typing import Annotated
 import typer
 
 from .. import methods, truths
+from .._text import printable
+from ..benchmark.result import PROTOCOL_VERSION
 from ..benchmark.study import Cell, Condition, Slot, Study, run_study
+from ..benchmark.study.display import study_text
+from ..benchmark.study.ranking import choose_measure
 from ..benchmark.study.runner import DEFAULT_REPEATS
 from ..benchmark.study.store import Store
 from ..errors import MissingExtraError
-from ..report import save_figure_2, summary
+from ..report import save_figure_2
 from . import method_specs, options
-from .output import WIDTH, describe, note, print_json, print_scores, print_table, printable, progress_bar, say
+from .output import note, print_json, progress_bar, say
 
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
 
@@ -99,6 +103,7 @@ def run(
     ] = False,
     samples: options.Samples = 2000,
     rounds: options.Rounds = 50,
+    rank_by: options.RankBy = None,
     seed: options.Seed = None,
     time_limit: Annotated[
         float,
@@ -122,6 +127,7 @@ def run(
 
     The exit status is 1 if a method failed; the others are still scored.
     """
+    by = choose_measure(options.measure(rank_by), PROTOCOL_VERSION, rounds)
     specs, commands = list(method or []), command or []
     if suite is Suite.PAPER:
         specs = [*PAPER_METHODS, *(spec for spec in specs if spec not in PAPER_METHODS)]
@@ -161,12 +167,12 @@ def run(
             progress=progress,
             on_cell=on_cell,
         )
-    if out and suite:
+    if out and suite and rounds:
         _draw_figure(study, out)
     if json:
-        print_json(study.to_dict())
+        print_json(study.to_dict(by=by))
     else:
-        print_study(study)
+        say(study_text(study, by))
     _note_failures(study)
     if out:
         stored = [cell for cell in study.cells.values() if id(cell) not in computed]
@@ -187,49 +193,6 @@ def _named_models(sources: list[str]) -> dict[str, str]:
 
 def _indent(text: str) -> str:
     return textwrap.indent("\n".join(text.strip().splitlines()[-20:]), "    ")
-
-
-def print_study(study: Study) -> None:
-    for condition in study.conditions:
-        scored = [(row.method, row.scores[0]) for row in summary.rows(study, condition) if row.scores]
-        settings = describe(scored[0][1].protocol) if scored else "nothing could be scored"
-        say(f"{printable(condition.truth)}: {settings}\n")
-        if study.plan.repeats == 1:
-            print_scores(scored)
-        else:
-            _print_ranking(study, condition)
-        for row in summary.rows(study, condition):
-            if row.problem:
-                say(f"{printable(row.method)}: {row.problem}")
-        say()
-    if study.plan.repeats > 1:
-        say(textwrap.fill(summary.how_to_read(study.plan.repeats), WIDTH))
-    else:
-        say("Lower is better. One challenge ranks nothing: add --repeats to compare methods.")
-
-
-def _print_ranking(study: Study, condition: Condition) -> None:
-    rows = [row for row in summary.rows(study, condition) if row.standing]
-    print_table(
-        ["method", "rank", "excess", "minus the best (95%)", "delta_b", "seconds"],
-        (
-            [
-                row.method,
-                row.place,
-                summary.number(row.mean("excess")),
-                summary.span(row.behind),
-                summary.number(row.mean("delta_b")),
-                summary.duration(row.seconds),
-            ]
-            for row in rows
-        ),
-    )
-    for row in rows:
-        if row.out_of_order:
-            shapes = summary.plural(row.out_of_order, "shape")
-            say(f"{printable(row.method)}: landmarks are out of order on {shapes} in all")
-        if any(score.reprojected for score in row.scores):
-            say(f"{printable(row.method)}: landmarks were reprojected onto their contours")
 
 
 def _note_failures(study: Study) -> None:

@@ -28,7 +28,7 @@ def reverse(curve: Floats, *, closed: bool) -> Floats:
 
 
 def _path(curve: Floats, closed: bool) -> Floats:
-    return np.concatenate([curve, curve[:1]]) if closed else curve
+    return np.concatenate([curve, curve[..., :1, :]], axis=-2) if closed else curve
 
 
 def vertex_positions(curve: Floats, *, closed: bool) -> Floats:
@@ -66,7 +66,13 @@ def resample_all(curves: list[Floats], n_points: int, starts: Floats, *, closed:
 
 def project(curve: Floats, points: Floats, *, closed: bool) -> tuple[Floats, Floats]:
     """For each of `points`: the position of the nearest point of `curve`, and the distance to it."""
-    return _native.project(_path(curve, closed), points)
+    positions, distances = project_each(curve[None], points[None], closed=closed)
+    return positions[0], distances[0]
+
+
+def project_each(curves: Floats, points: Floats, *, closed: bool) -> tuple[Floats, Floats]:
+    """`project` for (n, v, 2) `curves`, each with its own set of (n, q, 2) `points`."""
+    return _native.project(_path(curves, closed), points)
 
 
 def project_in_sequence(curve: Floats, points: Floats, reach: float, *, closed: bool) -> Floats:

@@ -1,22 +1,64 @@
 """Saving and reading point distribution models."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._types import Floats
 from ..errors import FormatError
 from ..model import PointDistributionModel
 from .archive import read_archive, write_archive
 from .atomic import PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_ARRAYS = ("mean", "covariance", "closed")
+_ROUND_OFF = 1e-12
 
 
 def save_model(model: PointDistributionModel, path: PathLike, *, overwrite: bool = False) -> None:
     """Write `model` to exactly `path`. An existing file is an error unless `overwrite` is set."""
-    arrays = {"mean": model.mean, "covariance": model.covariance, "closed": model.closed}
-    write_archive(path, "model", FORMAT_VERSION, arrays, overwrite=overwrite)
+    write_archive(path, "model", FORMAT_VERSION, model_arrays(model), overwrite=overwrite)
 
 
 def read_model(path: PathLike) -> PointDistributionModel:
-    arrays = read_archive(path, "model", FORMAT_VERSION, ("mean", "covariance", "closed"))
+    arrays = read_archive(path, "model", FORMAT_VERSION, _ARRAYS)
     try:
-        return PointDistributionModel(arrays["mean"], arrays["covariance"], closed=arrays["closed"].item())
+        return model_from_arrays(arrays)
     except ValueError as error:
         raise FormatError(f"{path}: {error}") from None
+
+
+def model_arrays(model: PointDistributionModel) -> dict[str, Any]:
+    return {name: getattr(model, name) for name in (*_ARRAYS, "from_outlines")}
+
+
+def model_from_arrays(arrays: Mapping[str, Any]) -> PointDistributionModel:
+    """The model in a model file or a key. Version 1 of each does not say whether it came from outlines."""
+    mean, covariance = (
+        _checks.points(arrays["mean"], "mean"),
+        _checks.real_array(arrays["covariance"], "covariance"),
+    )
+    stated = arrays.get("from_outlines")
+    from_outlines = _is_procrustes_fit(mean, covariance) if stated is None else stated.item()
+    return PointDistributionModel(
+        mean, covariance, closed=arrays["closed"].item(), from_outlines=from_outlines
+    )
+
+
+def _is_procrustes_fit(mean: Floats, covariance: Floats) -> bool:
+    """Whether these are the moments of some whole number n of shapes that are all centred and of unit norm.
+
+    For such shapes, |mean|² + (1 − 1/n) trace(covariance) is 1 to round-off. A model fitted to samples of
+    theirs is centred too, but misses that by chance alone.
+    """
+    if covariance.ndim != 2 or np.abs(mean.mean(axis=0)).max() > _ROUND_OFF:
+        return False
+    variance = float(np.trace(covariance))
+    surplus = float(np.sum(mean**2)) + variance - 1
+    if abs(surplus) <= _ROUND_OFF:  # shapes that are all alike
+        return True
+    n = np.rint(variance / surplus)
+    return bool(n >= 2 and abs(surplus - variance / n) <= _ROUND_OFF)

@@ -51,7 +51,7 @@ _FORMATS = {
     ),
 }
 FORMATS = tuple(_FORMATS)
-_BY_SUFFIX = {suffix: name for name, entry in _FORMATS.items() for suffix in entry.suffixes.split()}
+BY_SUFFIX = {suffix: name for name, entry in _FORMATS.items() for suffix in entry.suffixes.split()}
 # Digitisers' files are often named .txt, and bare points are often named .pts.
 _SIGNATURES = {
     "tps": r"^[ \t]*LM3?[ \t]*=",
@@ -86,7 +86,7 @@ def _parse(path: Path, format: str | None, options: Options) -> Found:
     if not status.st_size:
         raise Unreadable("it is empty")
     within(status.st_size, MAX_BYTES, "bytes")
-    name = format or _BY_SUFFIX.get(path.suffix.lower(), "csv")
+    name = format or BY_SUFFIX.get(path.suffix.lower(), "csv")
     text = _text(path, options.encoding) if "encoding" in _FORMATS[name].options else None
     if text is not None and format is None and name in ("csv", "pts"):
         head = text[:4096]
@@ -111,14 +111,14 @@ def _read_file(path: Path, format: str | None, options: Options) -> Found:
     return found
 
 
-def _list_folder(folder: Path, format: str | None, pattern: str | None) -> list[Path]:
+def list_folder(folder: Path, format: str | None, pattern: str | None) -> list[Path]:
     """The shape files directly in a folder, in natural order."""
     files = [file for file in folder.iterdir() if not file.name.startswith((".", "~$")) and not file.is_dir()]
     if pattern is not None:
         files = [file for file in files if fnmatch.fnmatchcase(file.name, pattern)]
     else:
         files = [file for file in files if file.stem.lower() not in ("readme", "license", "licence")]
-        kinds = {file: _BY_SUFFIX.get(file.suffix.lower()) for file in files}
+        kinds = {file: BY_SUFFIX.get(file.suffix.lower()) for file in files}
         files = [f for f in files if kinds[f] == format] if format and format in kinds.values() else files
         files = [file for file in files if kinds[file]] or files
         if len({kinds[file] for file in files}) > 1:
@@ -137,7 +137,7 @@ def _read_folder(folder: Path, format: str | None, pattern: str | None, options:
     ids: list[str] = []
     stems: dict[str, Path] = {}
     n_points = 0
-    for file in _list_folder(folder, format, pattern):
+    for file in list_folder(folder, format, pattern):
         if (twin := stems.setdefault(file.stem, file)) != file:
             raise Unreadable(f"{twin.name!r} and {file.name!r} would share an id; set {option('pattern')}")
         shapes, names = _read_file(file, format, options)

@@ -30,7 +30,7 @@ _ADAPTERS = {
 }
 
 # The benchmark passes these itself.
-_RESERVED = ("closed", "n_landmarks", "rng", "threads")
+RESERVED = ("closed", "n_landmarks", "rng", "threads")
 
 
 def _plugins() -> dict[str, set[str]]:
@@ -121,7 +121,7 @@ def _describe(error: BaseException) -> str:
 
 
 def _check_options(name: str, method: Method, options: Mapping[str, Any]) -> None:
-    if reserved := [option for option in options if option in _RESERVED]:
+    if reserved := [option for option in options if option in RESERVED]:
         raise InputError(f"{reserved[0]} is not an option of method {name!r}: the benchmark sets it")
     try:
         signature = inspect.signature(method)
@@ -129,7 +129,7 @@ def _check_options(name: str, method: Method, options: Mapping[str, Any]) -> Non
         return
     parameters = list(signature.parameters.values())
     if all(p.kind is not p.VAR_KEYWORD for p in parameters):
-        known = [p.name for p in parameters[1:] if p.name not in _RESERVED and p.kind is not p.VAR_POSITIONAL]
+        known = [p.name for p in parameters[1:] if p.name not in RESERVED and p.kind is not p.VAR_POSITIONAL]
         if unknown := [option for option in options if option not in known]:
             offer = f"its options are {', '.join(known)}" if known else "it has none"
             raise InputError(f"method {name!r} has no option {unknown[0]!r}; {offer}")

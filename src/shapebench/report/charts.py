@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
-from ..benchmark.study import Slot, Study
+from ..benchmark.study import Measure, Slot, Study
+from ..benchmark.study.summary import Row, words
 from . import style
 from .diagnosis import CLASSICAL, Diagnosis
-from .summary import Row
 from .text import figure_label
+
+_SHOWN_RATIOS = 1e-3, 1e3  # an interval from very few repeats may reach much further
 
 
 def figure_2(study: Study) -> Figure:
@@ -43,38 +46,54 @@ def figure_2(study: Study) -> Figure:
     return figure
 
 
-def ranking(study: Study, rows: Sequence[Row]) -> Figure:
-    """Each repeat's excess, and beside it the paired differences from the method with the lowest."""
-    pens = style.pens(study.plan.methods)
+def ranking(study: Study, rows: Sequence[Row], by: Measure) -> Figure:
+    """Each repeat's value, and beside it the paired comparison with the method that has the lowest mean."""
+    pens, as_ratios = style.pens(study.plan.methods), by == "distance"
     figure = Figure(figsize=(style.WIDTH, 0.9 + 0.3 * len(rows)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
+    neutral = 1 if as_ratios else 0
     for y, row in enumerate(rows):
         assert row.standing
-        colour = pens[row.method]["color"]
-        left.plot(
-            [score.excess for score in row.scores], [y] * len(row.scores), "o", color=colour, alpha=0.45
-        )
-        left.plot(row.standing.excess, y, "|", color=colour, markersize=13, markeredgewidth=2)
-        face = colour if row.behind and row.behind.significant else "white"
-        if row.behind and row.behind.interval:
-            right.plot(row.behind.interval, [y, y], color=colour, linewidth=2)
+        colour, d = pens[row.method]["color"], row.behind
+        left.plot([getattr(s, by) for s in row.scores], [y] * len(row.scores), "o", color=colour, alpha=0.45)
+        left.plot(row.standing.mean, y, "|", color=colour, markersize=13, markeredgewidth=2)
+        if d and (interval := d.ratio_interval or d.interval):
+            right.plot(
+                np.clip(interval, *_SHOWN_RATIOS) if as_ratios else interval,
+                [y, y],
+                color=colour,
+                linewidth=2,
+            )
+        face = colour if d and d.significant else "white"
         right.plot(
-            row.behind.mean if row.behind else 0, y, "o", color=colour, markerfacecolor=face, markersize=6
+            (d.ratio or d.mean) if d else neutral, y, "o", color=colour, markerfacecolor=face, markersize=6
         )
     left.set_yticks(range(len(rows)), [figure_label(row.method) for row in rows], color=style.INK)
-    left.set(ylim=(len(rows) - 0.4, -0.6), xlabel="excess in each repeat, and its mean")
-    right.set(xlabel="minus the best, with its 95% interval")
-    for axes in (left, right):
-        axes.axvline(0, color=style.MUTED, linewidth=0.6, zorder=0)
+    left.set(ylim=(len(rows) - 0.4, -0.6), xlabel=f"{words(by)} in each repeat, and its mean")
+    right.set(xlabel=f"{'over' if as_ratios else 'minus'} the best, with its 95% interval")
+    for axes, line in ((left, 0), (right, neutral)):
+        axes.axvline(line, color=style.MUTED, linewidth=0.6, zorder=0)
         axes.grid(axis="y", color=style.FAINT, linewidth=0.5, linestyle=":")
         axes.spines["left"].set_visible(False)
         axes.tick_params(axis="y", length=0)
         axes.xaxis.set_major_locator(MaxNLocator(6))
+    if as_ratios:
+        _ratio_axis(right)
     return figure
 
 
-def sweep(study: Study, varied: Literal["n_shapes", "noise"]) -> Figure:
-    """Mean excess against n or noise, in a panel for each truth and each level of the other."""
+def _ratio_axis(axes: Axes) -> None:
+    """A logarithmic axis, with plain numbers on it however short or long its range is."""
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    decades = np.ptp(np.log10(axes.get_xlim()))
+    steps = (1.0, 2.0, 5.0) if decades < 3 else (1.0,)
+    axes.xaxis.set_major_locator(LogLocator(subs=steps) if decades > 1 else MaxNLocator(6))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+
+
+def sweep(study: Study, varied: Literal["n_shapes", "noise"], by: Measure) -> Figure:
+    """The mean of `by` against n or noise, in a panel for each truth and each level of the other."""
     plan, pens = study.plan, style.pens(study.plan.methods)
     levels = getattr(plan, varied)
     starts = [condition for condition in plan.conditions if getattr(condition, varied) == levels[0]]
@@ -82,14 +101,14 @@ def sweep(study: Study, varied: Literal["n_shapes", "noise"]) -> Figure:
     for axes, start in zip(panels, starts, strict=True):
         conditions = [start._replace(**{varied: level}) for level in levels]
         for method, pen in pens.items():
-            excess = np.full((len(levels), plan.repeats), np.nan)
-            for row, condition in zip(excess, conditions, strict=True):
+            values = np.full((len(levels), plan.repeats), np.nan)
+            for row, condition in zip(values, conditions, strict=True):
                 if len(scores := study.scores(method, condition)) == plan.repeats:
-                    row[:] = [score.excess for score in scores]
-            means = excess.mean(axis=1)
+                    row[:] = [getattr(score, by) for score in scores]
+            means = values.mean(axis=1)
             axes.plot(levels, means, **pen, label=figure_label(method))
             if plan.repeats > 1:
-                errors = excess.std(axis=1, ddof=1) / np.sqrt(plan.repeats)
+                errors = values.std(axis=1, ddof=1) / np.sqrt(plan.repeats)
                 axes.vlines(levels, means - errors, means + errors, color=pen["color"], linewidth=0.8)
         if varied == "n_shapes":
             axes.set(xscale="log", xlabel="contours in the challenge, n")
@@ -99,7 +118,7 @@ def sweep(study: Study, varied: Literal["n_shapes", "noise"]) -> Figure:
             axes.set(xlabel="boundary noise / rms radius")
             other = f", n = {start.n_shapes}"
         axes.set_xticks(levels, [f"{level:g}" for level in levels])
-        axes.set(title=figure_label(start.truth, most=28) + other, ylabel="excess")
+        axes.set(title=figure_label(start.truth, most=28) + other, ylabel=words(by))
     style.shared_legend(figure)
     return figure
 

@@ -1,17 +1,18 @@
 """A closer look at what a method returned in a study's first repeat."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
-from .. import quality
-from .._random import Stream, stream
+from .. import _threads, quality
+from .._blas import single_threaded_blas
 from .._types import Floats
-from ..benchmark.study import Plan, Sample
+from ..benchmark.coupling import Coupling, couple
+from ..benchmark.distance import match_coupled
+from ..benchmark.result import Score
+from ..benchmark.study import Sample
 from ..errors import InputError
-from ..geometry import splines
-from ..jaccard import jaccard_distance_matrix
-from ..matching import matching_distance
 from ..model import PointDistributionModel
 
 CLASSICAL = ("compactness", "generalisation", "specificity")
@@ -21,7 +22,7 @@ SHOWN_PAIRS = 6
 DEVIATIONS = 2
 
 _MOST_SAMPLES = 2000
-_RESOLUTION = 256
+_LIKE = 0.5  # the correlation from which two modes count as counterparts
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,59 +35,71 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
+class Mode:
+    """One of a recovered model's modes, and the true mode that is most like it.
+
+    Attributes:
+        share: of the model's variance.
+        ends: (2, m, 2), as from `mode_ends`, in the same order as the true mode's.
+        counterpart: the true mode's index; None if there is none like it.
+    """
+
+    share: float
+    ends: Floats
+    counterpart: int | None
+
+
+@dataclass(frozen=True, eq=False)
 class Diagnosis:
     """What `diagnose` finds.
 
     Attributes:
         model: the recovered one.
         curves: the classical measures by name; empty if the landmarks are too degenerate to align.
-        extremes: (modes, 2, m, 2), as from `mode_extremes`, each turned to face the true mode of its rank.
-        worst: the matched pairs that lie farthest apart.
+        modes: the model's leading ones.
+        pairs: the matched samples that lie farthest apart.
     """
 
     sample: Sample
+    score: Score
     model: PointDistributionModel
     curves: dict[str, quality.Curve]
-    extremes: Floats
-    worst: list[Pair]
+    modes: list[Mode]
+    pairs: list[Pair]
 
 
-def diagnose(sample: Sample, truth: PointDistributionModel, plan: Plan, threads: int | None) -> Diagnosis:
-    model = PointDistributionModel.fit(sample.landmarks, closed=truth.closed)
+def diagnose(sample: Sample, score: Score, truth: PointDistributionModel, threads: int | None) -> Diagnosis:
+    model, protocol = PointDistributionModel.fit(sample.landmarks, closed=truth.closed), score.protocol
     try:
         curves = {
             "compactness": quality.compactness(sample.landmarks, max_modes=CURVE_MODES),
             "generalisation": quality.generalisation(sample.landmarks, max_modes=CURVE_MODES),
-            "specificity": quality.specificity(sample.landmarks, max_modes=CURVE_MODES, rng=plan.seed),
+            "specificity": quality.specificity(sample.landmarks, max_modes=CURVE_MODES, rng=protocol.seed),
         }
     except InputError:
         curves = {}
-    extremes = mode_extremes(model)
-    for true_ends, ends in zip(mode_extremes(truth), extremes, strict=True):
-        gaps = jaccard_distance_matrix(_outlines(true_ends, truth), _outlines(ends, truth), threads=threads)
-        if gaps.trace() > gaps[::-1].trace():  # an eigenvector's sign is arbitrary
-            ends[:] = ends[::-1].copy()
-    return Diagnosis(sample, model, curves, extremes, _worst_pairs(truth, model, plan, threads))
+    protocol = dataclasses.replace(protocol, n_samples=min(protocol.n_samples, _MOST_SAMPLES))
+    with single_threaded_blas():
+        coupling = couple(truth, model)
+        matched = match_coupled(coupling, protocol, _threads.resolve(threads))
+    farthest = np.argsort(-matched.distances, kind="stable")[:SHOWN_PAIRS]
+    pairs = [Pair(matched.true[i], matched.recovered[i], float(matched.distances[i])) for i in farthest]
+    return Diagnosis(sample, score, model, curves, _modes(coupling), pairs)
 
 
-def mode_extremes(model: PointDistributionModel) -> Floats:
-    """The mean moved down and up each leading mode."""
-    steps = DEVIATIONS * np.sqrt(model.variances[:SHOWN_MODES, None, None]) * model.modes[:SHOWN_MODES]
-    return np.stack([model.mean - steps, model.mean + steps], axis=1)
+def mode_ends(model: PointDistributionModel, index: int) -> Floats:
+    """The mean moved down and up one mode."""
+    step = DEVIATIONS * np.sqrt(model.variances[index]) * model.modes[index]
+    return np.stack([model.mean - step, model.mean + step])
 
 
-def _outlines(landmarks: Floats, truth: PointDistributionModel) -> Floats:
-    return splines.outline(landmarks, closed=truth.closed, resolution=_RESOLUTION)
-
-
-def _worst_pairs(
-    truth: PointDistributionModel, model: PointDistributionModel, plan: Plan, threads: int | None
-) -> list[Pair]:
-    n = min(plan.n_samples, _MOST_SAMPLES)
-    true = truth.sample(n, rng=stream(plan.seed, Stream.TRUTH_SAMPLES, 0, 0))
-    recovered = model.sample(n, rng=stream(plan.seed, Stream.MODEL_SAMPLES, 0, 0))
-    a, b = _outlines(true, truth), _outlines(recovered, truth)
-    partners = matching_distance(a, b, threads=threads).columns
-    distances = jaccard_distance_matrix(a, b, threads=threads)[np.arange(n), partners]
-    worst = np.argsort(-distances, kind="stable")[:SHOWN_PAIRS]
-    return [Pair(true[i], recovered[partners[i]], float(distances[i])) for i in worst]
+def _modes(coupling: Coupling) -> list[Mode]:
+    """A mode's rank and sign say little, so the coupling tells which true mode each one goes with."""
+    model, found = coupling.second, []
+    for index, correlations in enumerate(coupling.rotation.T[:SHOWN_MODES]):
+        ends, counterpart = mode_ends(model, index), None
+        if np.abs(correlations).max(initial=0) > _LIKE:
+            counterpart = int(np.abs(correlations).argmax())
+            ends = ends if correlations[counterpart] > 0 else ends[::-1]
+        found.append(Mode(float(model.variances[index] / model.variances.sum()), ends, counterpart))
+    return found

@@ -1,112 +1,124 @@
-"""Pictures of shapes, a row for each method. Call these inside `style.applied`."""
+"""Pictures of shapes, a row or a panel for each method. Call these inside `style.applied`."""
 
-import textwrap
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Mapping
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .._types import Floats
 from ..geometry import splines
 from ..model import PointDistributionModel
 from . import style
-from .diagnosis import SHOWN_MODES, Diagnosis, mode_extremes
+from .diagnosis import SHOWN_MODES, Diagnosis, mode_ends
+from .sheet import Sheet
 from .text import figure_label
 
-_LABEL_WIDTH = 1.7  # inches
-_MOST_HEIGHT = 1.3
-_CAPTION_HEIGHT = 0.2
-_MOST_POINTS = 256
-
-
-class _Sheet:
-    """A grid of shapes at one scale. It is one plot, measured in inches, since many small ones are slow."""
-
-    def __init__(
-        self, labels: Sequence[str], columns: int, shapes: Sequence[Floats], *, closed: bool
-    ) -> None:
-        points = np.concatenate([shape.reshape(-1, 2) for shape in shapes])
-        low, high = points.min(axis=0), points.max(axis=0)
-        size = np.maximum(high - low, 1e-6 * (high - low).max() or 1)
-        self.width = (style.WIDTH - _LABEL_WIDTH) / columns
-        self.scale = min(0.92 * self.width / size[0], _MOST_HEIGHT / size[1])
-        self.height = max(self.scale * size[1], 0.3) + _CAPTION_HEIGHT + 0.08
-        self.centre, self.closed = (low + high) / 2, closed
-        self.figure = Figure(figsize=(style.WIDTH, len(labels) * self.height))
-        self.axes = self.figure.add_axes(
-            (0, 0, 1, 1), xlim=(0, style.WIDTH), ylim=(-len(labels) * self.height, 0)
-        )
-        self.axes.set_axis_off()
-        for row, label in enumerate(labels):
-            lines = textwrap.wrap(figure_label(label), 20)
-            self.axes.text(0.02, -(row + 0.5) * self.height, "\n".join(lines), va="center")
-            if row:
-                self.axes.axhline(-row * self.height, color=style.FAINT, linewidth=0.5)
-
-    def place(self, points: Floats, row: int, column: int) -> Floats:
-        middle = _LABEL_WIDTH + (column + 0.5) * self.width, _CAPTION_HEIGHT / 2 - (row + 0.5) * self.height
-        placed: Floats = (points - self.centre) * self.scale + middle
-        return placed
-
-    def curve(self, points: Floats, row: int, column: int, *, filled: bool = False, **pen: Any) -> None:
-        """The spline through `points`, or the region inside it."""
-        if len(points) < _MOST_POINTS:
-            points = splines.catmull_rom(points, closed=self.closed, steps=-(-_MOST_POINTS // len(points)))
-        x, y = self.place(np.concatenate([points, points[:1]]) if self.closed else points, row, column).T
-        if filled:
-            self.axes.fill(x, y, linewidth=0, **pen)
-        else:
-            self.axes.plot(x, y, linewidth=0.9, **pen)
-
-    def caption(self, text: str, row: int, column: int) -> None:
-        x, y = _LABEL_WIDTH + (column + 0.5) * self.width, 0.06 - (row + 1) * self.height
-        self.axes.text(x, y, text, ha="center", size=7.5, color=style.MUTED)
+_PALE_BLUE, _PALE_ORANGE = "#b9dbf0", "#f6d0b3"
+_MAP_COLUMNS = 4
+_MAP_POINTS = 256
 
 
 def landmarks(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """The first contours of the challenge, with each method's landmarks coloured by index."""
-    contours = next(iter(diagnoses.values())).sample.contours
-    sheet = _Sheet(list(diagnoses), len(contours), [contours], closed=truth.closed)
-    for row, diagnosis in enumerate(diagnoses.values()):
+    samples = [diagnosis.sample for diagnosis in diagnoses.values()]
+    sheet = Sheet(
+        list(diagnoses), len(samples[0].contours), [s.contours for s in samples], closed=truth.closed
+    )
+    for row, sample in enumerate(samples):
         marks = []
-        for column, contour in enumerate(contours):
+        for column, contour in enumerate(sample.contours):
             sheet.curve(contour, row, column, color=style.MUTED, alpha=0.55)
-            marks.append(sheet.place(diagnosis.sample.landmarks[column], row, column))
-        # A call for each colour keeps the file small; a scatter plot would write out every dot's outline.
-        by_index = np.stack(marks, axis=1)
-        colours = colormaps["turbo"](np.linspace(0.03, 0.97, len(by_index)))
-        for points, colour in zip(by_index, colours, strict=True):
-            sheet.axes.plot(*points.T, "o", color=colour, markersize=2.8, markeredgewidth=0)
-        sheet.axes.plot(
-            *by_index[0].T, "o", color=style.INK, fillstyle="none", markersize=7, markeredgewidth=0.7
-        )
+            marks.append(sheet.place(sample.landmarks[column], row, column))
+        sheet.dots(np.stack(marks, axis=1))
     return sheet.figure
 
 
-def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
-    """The truth's mean and leading modes, and below them each recovered model's."""
-    models = [(truth, mode_extremes(truth)), *((d.model, d.extremes) for d in diagnoses.values())]
-    sheet = _Sheet(
-        ["the truth", *diagnoses], 1 + SHOWN_MODES, [ends for _, ends in models], closed=truth.closed
+def worst_shapes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
+    """Each method's worst input shapes, in two rows: with the true landmarks, and with its own."""
+    worst = {name: d.sample.worst for name, d in diagnoses.items() if d.sample.worst}
+    labels = [label for name in worst for label in (f"{figure_label(name, most=36)}: true", "found")]
+    columns = max(len(shapes.ids) for shapes in worst.values())
+    sheet = Sheet(
+        labels, columns, [s.contours for s in worst.values()], closed=truth.closed, rows_per_group=2
     )
-    for row, (model, extremes) in enumerate(models):
+    for group, (name, shapes) in enumerate(worst.items()):
+        for row, points in enumerate((shapes.true_landmarks, shapes.landmarks), 2 * group):
+            for column, contour in enumerate(shapes.contours):
+                sheet.curve(contour, row, column, color=style.MUTED, alpha=0.55)
+            sheet.dots(np.stack([sheet.place(p, row, column) for column, p in enumerate(points)], axis=1))
+        for column, (label, error) in enumerate(zip(shapes.ids, shapes.errors, strict=True)):
+            turned = ", turned" if label in (diagnoses[name].score.turned or ()) else ""
+            sheet.caption(f"{figure_label(label)}: {error:.1%}{turned}", 2 * group + 1, column)
+    return sheet.figure
+
+
+def error_maps(truth: PointDistributionModel, errors: Mapping[str, Floats]) -> Figure:
+    """Each method's correspondence error at the true landmarks, as colour along the true mean outline."""
+    steps = math.ceil(_MAP_POINTS / truth.n_landmarks)
+    curve = splines.catmull_rom(truth.mean, closed=truth.closed, steps=steps)
+    curve = np.concatenate([curve, curve[:1]]) if truth.closed else curve
+    segments, places = np.stack([curve[:-1], curve[1:]], axis=1), (np.arange(len(curve) - 1) + 0.5) / steps
+    width, height = np.ptp(curve, axis=0)
+    columns = min(len(errors), _MAP_COLUMNS)
+    rows = math.ceil(len(errors) / columns)
+    inches = 1.9 * np.clip(height / (width or 1), 0.45, 1.1) + 0.8
+    figure = Figure(figsize=(style.WIDTH, rows * inches), layout="constrained")
+    for index, (name, values) in enumerate(errors.items(), 1):
+        period = truth.n_landmarks if truth.closed else None
+        # A scale for each, since one poor method would leave the others all in one colour.
+        scale = Normalize(0, max(float(values.max()), 1e-4))
+        lines = LineCollection(list(segments), cmap="inferno_r", norm=scale, linewidth=3, capstyle="round")
+        lines.set_array(np.interp(places, np.arange(len(values)), values, period=period))
+        axes = figure.add_subplot(
+            rows, _MAP_COLUMNS, index, aspect="equal", title=figure_label(name, most=28)
+        )
+        axes.plot(*curve.T, color=style.FAINT, linewidth=4.5, zorder=1)
+        axes.add_collection(lines)
+        axes.set_axis_off()
+        axes.set_adjustable("datalim")
+        bar = figure.colorbar(lines, location="bottom", shrink=0.7, aspect=22, format=PercentFormatter(1))
+        bar.locator = MaxNLocator(3)
+    return figure
+
+
+def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
+    """The truth's mean and leading modes, and then each recovered model's, drawn over the true ones."""
+    true = [mode_ends(truth, j) for j in range(np.count_nonzero(truth.variances[:SHOWN_MODES]))]
+    shapes = [truth.mean, *true, *(mode.ends for d in diagnoses.values() for mode in d.modes)]
+    sheet = Sheet(["the truth", *diagnoses], 1 + SHOWN_MODES, shapes, closed=truth.closed)
+
+    def draw(ends: Floats, row: int, column: int, *, pale: bool) -> None:
+        colours = (_PALE_BLUE, _PALE_ORANGE) if pale else (style.BLUE, style.ORANGE)
+        for end, colour in zip(ends, colours, strict=True):
+            sheet.curve(end, row, column, color=colour, linewidth=3 if pale else 0.8, zorder=1 if pale else 2)
+
+    for row in range(1 + len(diagnoses)):
         sheet.curve(truth.mean, row, 0, filled=True, color=style.FAINT)
-        sheet.curve(model.mean, row, 0, color=style.INK)
         sheet.caption("mean", row, 0)
-        for j, (below, above) in enumerate(extremes[model.variances[:SHOWN_MODES] > 0]):
-            sheet.curve(below, row, 1 + j, color=style.BLUE)
-            sheet.curve(above, row, 1 + j, color=style.ORANGE)
-            sheet.caption(f"mode {j + 1}: {model.variances[j] / model.variances.sum():.0%}", row, 1 + j)
+    for j, ends in enumerate(true):
+        draw(ends, 0, 1 + j, pale=True)
+        sheet.caption(f"mode {j + 1}: {truth.variances[j] / truth.variances.sum():.0%}", 0, 1 + j)
+    for row, diagnosis in enumerate(diagnoses.values(), 1):
+        sheet.curve(diagnosis.model.mean, row, 0, color=style.INK)
+        for column, mode in enumerate(diagnosis.modes, 1):
+            draw(mode.ends, row, column, pale=False)
+            under = "none like it"
+            if mode.counterpart is not None:
+                draw(mode_ends(truth, mode.counterpart), row, column, pale=True)
+                under = f"over true {mode.counterpart + 1}"
+            sheet.caption(f"{column}: {mode.share:.0%}, {under}", row, column)
     return sheet.figure
 
 
 def worst_pairs(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """Samples of the truth, filled, under the samples of each recovered model that they were matched with."""
-    pairs = [diagnosis.worst for diagnosis in diagnoses.values()]
+    pairs = [diagnosis.pairs for diagnosis in diagnoses.values()]
     shapes = [shape for row in pairs for pair in row for shape in (pair.true, pair.recovered)]
-    sheet = _Sheet(list(diagnoses), len(pairs[0]), shapes, closed=truth.closed)
+    sheet = Sheet(list(diagnoses), len(pairs[0]), shapes, closed=truth.closed)
     for row, worst in enumerate(pairs):
         for column, pair in enumerate(worst):
             sheet.curve(pair.true, row, column, filled=True, color=style.FAINT)

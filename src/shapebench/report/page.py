@@ -9,13 +9,22 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from .. import truths
+from .. import _text, truths
 from .._types import Progress
-from ..benchmark.study import Condition, Study
-from . import charts, galleries, style, summary, text
+from ..benchmark.scoring import ORACLE
+from ..benchmark.study import Condition, Measure, Study, summary
+from . import charts, galleries, style, text
 from .diagnosis import CLASSICAL, CURVE_MODES, DEVIATIONS, Diagnosis, diagnose
 
-_FROM_TRUTH = ("excess", "delta_b", "model_floor", "mean_shape_distance", "correspondence_error")
+_FROM_TRUTH = {
+    "distance": "Distance",
+    "excess": "Excess",
+    "delta_b": "Δb",
+    "model_floor": "Model floor",
+    "mean_shape_distance": "Mean shape",
+    "correspondence_error": "Corresp. error",
+}
+_NAMED_SHAPES = 20  # of a method's turned ones, in each repeat
 
 
 @dataclass
@@ -33,7 +42,13 @@ class _Figures:
 
 
 def build(
-    study: Study, *, title: str, formats: Sequence[str], threads: int | None, progress: Progress | None
+    study: Study,
+    by: Measure,
+    *,
+    title: str,
+    formats: Sequence[str],
+    threads: int | None,
+    progress: Progress | None,
 ) -> tuple[str, dict[str, bytes]]:
     """The page, and the figures' files by name."""
     figures, sections = _Figures(formats), []
@@ -46,30 +61,34 @@ def build(
             progress(done / steps)
 
     with style.applied():
-        overall = {"figure2": figures.add("figure2", charts.figure_2(study))}
+        overall = {"figure2": figures.add("figure2", charts.figure_2(study))} if study.plan.rounds else {}
         if len(study.plan.n_shapes) > 1:
-            overall["n_shapes"] = figures.add("sample-efficiency", charts.sweep(study, "n_shapes"))
+            overall["n_shapes"] = figures.add("sample-efficiency", charts.sweep(study, "n_shapes", by))
         if len(study.plan.noise) > 1:
-            overall["noise"] = figures.add("robustness", charts.sweep(study, "noise"))
+            overall["noise"] = figures.add("robustness", charts.sweep(study, "noise", by))
         for number, condition in enumerate(study.conditions, 1):
-            rows, diagnoses = summary.rows(study, condition), {}
+            rows, diagnoses = summary.rows(study, condition, by), {}
             for row in rows:
                 if row.sample:
                     truth = study.plan.truths[condition.truth]
-                    diagnoses[row.method] = diagnose(row.sample, truth, study.plan, threads)
+                    diagnoses[row.method] = diagnose(row.sample, row.scores[0], truth, threads)
                 step()
-            sections.append(_section(study, condition, number, rows, diagnoses, figures))
+            sections.append(_section(study, by, condition, number, rows, diagnoses, figures))
             step()
 
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
-        "plain": text.plain,
-        "number": lambda value, digits=4: _typeset(summary.number(value, digits)),
+        "plain": _text.printable,
+        "number": lambda value, digits=4: _typeset(_text.number(value, digits)),
         "span": lambda difference: _typeset(summary.span(difference)),
         "duration": lambda seconds: _typeset(summary.duration(seconds)),
-        "plural": summary.plural,
+        "plural": _text.plural,
+        "factor": summary.factor,
+        "ties": lambda standing: summary.ties(standing, standing.tied_with),
+        "sentence": lambda words: f"{words[0].upper()}{words[1:]}.",
+        "some": lambda ids: _text.some(ids, _NAMED_SHAPES),
     }
     template = environment.from_string((resources.files(__package__) / "page.html.j2").read_text("utf-8"))
     html = template.render(
@@ -80,7 +99,9 @@ def build(
         figures=overall,
         built_in={name: _built_in_description(name, truth.hash) for name, truth in study.plan.truths.items()},
         protocol=summary.protocol_sentence(study.plan),
-        how_to_read=summary.how_to_read(study.plan.repeats),
+        how_to_read=summary.how_to_read(study.plan.repeats, by),
+        by=by,
+        measure=summary.words(by),
         threads=sorted({cell.threads for cell in study.cells.values()}),
         deviations=DEVIATIONS,
     )
@@ -98,6 +119,7 @@ def _built_in_description(name: str, digest: str) -> str | None:
 
 def _section(
     study: Study,
+    by: Measure,
     condition: Condition,
     number: int,
     rows: list[summary.Row],
@@ -107,20 +129,30 @@ def _section(
     truth, label = study.plan.truths[condition.truth], study.plan.label(condition)
     drawn = {}
     if study.plan.repeats > 1 and len(ranked := [row for row in rows if row.standing]) > 1:
-        drawn["ranking"] = charts.ranking(study, ranked)
+        drawn["ranking"] = charts.ranking(study, ranked, by)
     if diagnoses:
         drawn["classical"] = charts.classical(study, diagnoses)
+        # The oracle has no errors to show, and a study of protocol 1 kept none.
+        errors = {
+            name: d.score.landmark_errors
+            for name, d in diagnoses.items()
+            if name != ORACLE and d.score.landmark_errors is not None
+        }
+        if errors:
+            drawn["worst-shapes"] = galleries.worst_shapes(truth, {name: diagnoses[name] for name in errors})
+            drawn["errors"] = galleries.error_maps(truth, errors)
         drawn["landmarks"] = galleries.landmarks(truth, diagnoses)
         drawn["modes"] = galleries.modes(truth, diagnoses)
         drawn["worst-pairs"] = galleries.worst_pairs(truth, diagnoses)
 
     lengths = [len(curve.modes) for diagnosis in diagnoses.values() for curve in diagnosis.curves.values()]
     n_modes = max(min(truth.n_modes(), CURVE_MODES, *lengths), 1)
+    known = {m: head for m, head in _FROM_TRUTH.items() if any(row.mean(m) is not None for row in rows)}
     measures = {}
     for row in (row for row in rows if row.scores):
         curves = diagnoses[row.method].curves if row.method in diagnoses else {}
         classical = [float(curves[name].values[n_modes - 1]) if curves else None for name in CLASSICAL]
-        measures[row.method] = [*map(row.mean, _FROM_TRUTH), *classical]
+        measures[row.method] = [*map(row.mean, known), *classical]
     failures: dict[tuple[str, str], list[int]] = {}  # the repeats in which a method failed in the same way
     for slot, cell in study.failures.items():
         if slot.condition == condition:
@@ -132,9 +164,11 @@ def _section(
         "label": label,
         "truth": condition.truth,
         "rows": rows,
-        "verdict": summary.verdict(rows),
-        "ranking": study.ranking(condition),
+        "verdict": summary.verdict(rows, by),
+        "ranking": study.ranking(condition, by=by),
         "floor": rows[-1].mean("floor"),
+        "spread": rows[-1].mean("spread"),
+        "headings": list(known.values()),
         "measures": measures,
         "n_modes": n_modes,
         "failures": failures,

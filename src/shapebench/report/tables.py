@@ -2,38 +2,30 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..benchmark.study import Study
-from . import summary, text
+from .._text import number
+from ..benchmark.scoring import ORACLE
+from ..benchmark.study import Condition, Measure, Study, summary
+from ..benchmark.study.differences import mean_interval
+from . import text
 
-MEASURES = (
-    "excess",
-    "delta_b",
-    "floor",
-    "model_floor",
-    "mean_shape_distance",
-    "nearest_truth",
-    "nearest_model",
-    "correspondence_error",
-    "out_of_order",
-)
-
-_CONDITION = ("truth", "n_shapes", "noise")
+_WITH_INTERVALS = ("distance", "excess")
+_MEANS = [measure for measure in summary.MEASURES if measure != "distance_se"]
 
 
-def all_tables(study: Study) -> dict[str, str]:
+def all_tables(study: Study, by: Measure) -> dict[str, str]:
     """Each table's text, by file name."""
     return {
-        "ranking.csv": _csv(_ranking(study)),
-        "differences.csv": _csv(_differences(study)),
-        "cells.csv": _csv(_cells(study)),
-        "ranking.tex": _latex(study),
+        "ranking.csv": _csv(_ranking(study, by)),
+        "differences.csv": _csv(_differences(study, by)),
+        "cells.csv": _csv([summary.CELL_COLUMNS, *summary.cells(study)]),
+        "ranking.tex": _latex(study, by),
     }
 
 
-def _csv(rows: Iterator[Sequence[Any]]) -> str:
+def _csv(rows: Iterable[Sequence[Any]]) -> str:
     file = io.StringIO()
     csv.writer(file).writerows(
         [text.spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows
@@ -41,62 +33,69 @@ def _csv(rows: Iterator[Sequence[Any]]) -> str:
     return file.getvalue()
 
 
-def _ranking(study: Study) -> Iterator[Sequence[Any]]:
-    bounds = ("best_rank", "worst_rank", "excess_low", "excess_high")
-    yield *_CONDITION, "method", "repeats_scored", *bounds, *MEASURES, "seconds", "problem"
+def _ranking(study: Study, by: Measure) -> Iterator[Sequence[Any]]:
+    bounds = [f"{measure}_{end}" for measure in _WITH_INTERVALS for end in ("low", "high")]
+    place = ("repeats_scored", "ranked_by", "best_rank", "worst_rank", "erratic", "worse_than_mean")
+    yield *Condition._fields, "method", *place, *bounds, *_MEANS, "seconds", "problem"
     for condition in study.conditions:
-        for row in summary.rows(study, condition):
-            ranks = (row.standing and row.standing.ranks) or (None, None)
-            interval = (row.standing and row.standing.interval) or (None, None)
-            means = map(row.mean, MEASURES)
-            yield *condition, row.method, len(row.scores), *ranks, *interval, *means, row.seconds, row.problem
+        for row in summary.rows(study, condition, by):
+            s = row.standing
+            standing = (*(s.ranks or (None, None)), s.erratic, s.worse_than_mean) if s else [None] * 4
+            ends = [end for measure in _WITH_INTERVALS for end in _interval(row, measure)]
+            figures = (*ends, *map(row.mean, _MEANS), row.seconds)
+            yield *condition, row.method, len(row.scores), by, *standing, *figures, row.problem
 
 
-def _differences(study: Study) -> Iterator[Sequence[Any]]:
-    yield *_CONDITION, "first", "second", "first_minus_second", "low", "high", "significant"
+def _interval(row: summary.Row, measure: str) -> tuple[float | None, float | None]:
+    values = [value for score in row.scores if (value := score.measured(measure)) is not None]
+    return (row.standing and mean_interval(values, risk=0.05)) or (None, None)
+
+
+def _differences(study: Study, by: Measure) -> Iterator[Sequence[Any]]:
+    gaps, ratios = ("first_minus_second", "low", "high"), ("ratio", "ratio_low", "ratio_high")
+    yield *Condition._fields, "first", "second", *gaps, "significant", "measure", "finding", *ratios
     for condition in study.conditions:
-        for d in study.ranking(condition).differences:
-            yield *condition, d.first, d.second, d.mean, *(d.interval or (None, None)), d.significant
+        for d in study.ranking(condition, by=by).differences:
+            gap, ratio = (
+                (d.mean, *(d.interval or (None, None))),
+                (d.ratio, *(d.ratio_interval or (None, None))),
+            )
+            yield *condition, d.first, d.second, *gap, d.significant, by, d.finding, *ratio
 
 
-def _cells(study: Study) -> Iterator[Sequence[Any]]:
-    yield *_CONDITION, "method", "repeat", "seed", *MEASURES, "seconds", "threads", "failure"
-    for (condition, method, repeat), cell in study.cells.items():
-        values = [cell.score and getattr(cell.score, measure) for measure in MEASURES]
-        seed = study.plan.repeat_seed(repeat)
-        yield *condition, method, repeat, seed, *values, cell.seconds, cell.threads, cell.reason
-
-
-def _latex(study: Study) -> str:
-    """A tabular alone, to be put in the paper's own table or longtable."""
-
-    def math(value: str) -> str:
-        return "--" if value == "-" else f"${value}$"
-
+def _latex(study: Study, by: Measure) -> str:
+    """Methods by conditions: a tabular alone, to be put in the paper's own table."""
     plan = study.plan
+    columns = [_latex_column(summary.rows(study, condition, by), by) for condition in study.conditions]
+    source = "over repeats" if plan.repeats > 1 else "of the one challenge's score"
     lines = [
         "% Needs \\usepackage{booktabs}.",
         f"% {summary.protocol_sentence(plan)}",
-        f"% {summary.how_to_read(plan.repeats)}",
-        r"\begin{tabular}{lcrcrrr}",
+        f"% 1000 times the mean {by}, with its standard error {source}. Lower is better.",
+        "% Bold: the lowest mean, which need not differ significantly from the next.",
+        "% Dagger: worse than the mean shape alone. Double dagger: erratic between repeats.",
+        rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
         r"\toprule",
-        r"Method & Rank & Excess & Minus the best (95\%) & $\Delta_b$ & Mean shape & Time (s) \\",
+        " & ".join(["Method", *(text.latex(plan.label(c)) for c in study.conditions)]) + r" \\",
+        r"\midrule",
     ]
-    for condition in study.conditions:
-        lines += [
-            r"\midrule",
-            rf"\multicolumn{{7}}{{l}}{{\textit{{{text.latex(plan.label(condition))}}}}} \\",
-        ]
-        for row in summary.rows(study, condition):
-            figures = [
-                summary.number(row.mean("excess")),
-                summary.span(row.behind),
-                summary.number(row.mean("delta_b")),
-                summary.number(row.mean("mean_shape_distance")),
-                summary.duration(row.seconds),
-            ]
-            cells = [row.place.replace("-", "--"), *map(math, figures)]
-            if row.problem:
-                cells = [rf"\multicolumn{{6}}{{l}}{{{row.problem}}}"]
-            lines.append(" & ".join([text.latex(row.method), *cells]) + r" \\")
+    for method in plan.methods:
+        lines += [r"\midrule"] * (method == ORACLE and len(plan.methods) > 1)
+        lines.append(" & ".join([text.latex(method), *(column[method] for column in columns)]) + r" \\")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_column(rows: Sequence[summary.Row], by: Measure) -> dict[str, str]:
+    best = min((row.standing.mean for row in rows if row.standing and row.method != ORACLE), default=None)
+
+    def entry(row: summary.Row) -> str:
+        if not (standing := row.standing):
+            return "failed" if row.problem.startswith("failed") else "pending"
+        figure, error = number(1000 * standing.mean, 1), row.error(by)
+        if standing.mean == best and row.method != ORACLE:
+            figure = rf"\mathbf{{{figure}}}"
+        if marks := r"\dagger" * standing.worse_than_mean + r"\ddagger" * standing.erratic:
+            figure += f"^{{{marks}}}"
+        return f"${figure}$" if error is None else rf"${figure} \pm {number(1000 * error, 1)}$"
+
+    return {row.method: entry(row) for row in rows}

@@ -2,6 +2,8 @@
 
 import re
 
+from .._text import printable
+
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "#$%&_{}"}
     | {
@@ -20,24 +22,19 @@ _LATEX = str.maketrans(
 )
 
 
-def plain(text: str) -> str:
-    """On one line, with control characters spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def latex(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", plain(text).translate(_LATEX))
+    return re.sub(r"-(?=-)", "-{}", printable(text).translate(_LATEX))
 
 
 def spreadsheet(text: str) -> str:
     """With a leading apostrophe if a spreadsheet would take it for a formula."""
-    text = plain(text)
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def figure_label(text: str, *, most: int = 44) -> str:
     """Short enough to leave room for the plot. Legends drop labels that start with an underscore."""
-    text = plain(text)
+    text = printable(text)
     if len(text) > most:
         text = f"{text[: most // 2]}…{text[-most // 2 + 1 :]}"
     return f" {text}" if text.startswith("_") else text

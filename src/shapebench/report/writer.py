@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import _extras
 from .._types import Progress
-from ..benchmark.study import Study, load_study, store
+from ..benchmark.study import Measure, Study, load_study, store
 from ..errors import InputError
 from ..io.atomic import PathLike, atomic_write, check_writable
 
@@ -27,6 +27,7 @@ def write_report(
     *,
     title: str = TITLE,
     formats: Iterable[str] = ("svg",),
+    rank_by: Measure | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -41,6 +42,7 @@ def write_report(
         out: the report's folder; by default `report` inside the study's.
         title: the page's.
         formats: of the figures' own files, among "svg", "pdf" and "png".
+        rank_by: the measure that rankings and tables lead with, as for `rank`.
     """
     formats = [formats] if isinstance(formats, str) else list(formats)
     if unknown := [format for format in formats if format not in FIGURE_FORMATS]:
@@ -52,15 +54,16 @@ def write_report(
         raise InputError("out is needed, unless the study is given as its folder")
     if not any(cell.score for cell in study.cells.values()):
         raise InputError("the study has no score yet; run it first")
+    by = study.plan.measure(rank_by)
     for module in ("matplotlib", "jinja2"):
         _extras.require(module, extra="plot", purpose="a report")
     from . import page, tables
 
     folder = Path(out)
     ours = _written_before(folder)
-    files = {name: text.encode() for name, text in tables.all_tables(study).items()}
+    files = {name: text.encode() for name, text in tables.all_tables(study, by).items()}
     _check_replaceable(folder, [PAGE, *files], ours, overwrite)
-    html, figures = page.build(study, title=title, formats=formats, threads=threads, progress=progress)
+    html, figures = page.build(study, by, title=title, formats=formats, threads=threads, progress=progress)
     files |= {f"figures/{name}": content for name, content in figures.items()} | {PAGE: html.encode()}
     _check_replaceable(folder, files, ours, overwrite)
     _replace(folder, files, ours)

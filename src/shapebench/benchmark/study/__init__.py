@@ -1,16 +1,19 @@
 """Studies: truths × methods × repeats, stored cell by cell and ranked."""
 
-from .cell import Cell, Sample
+from .cell import Cell
+from .differences import Difference
 from .plan import Condition, Plan, Slot
-from .ranking import Difference, Ranking, Standing, rank
+from .ranking import Measure, Ranking, Standing, rank
 from .results import Study
 from .runner import run_study
+from .sample import Sample
 from .store import load_study
 
 __all__ = [
     "Cell",
     "Condition",
     "Difference",
+    "Measure",
     "Plan",
     "Ranking",
     "Sample",

@@ -1,19 +1,26 @@
 """The ways in which a study's truths, methods and levels may be given."""
 
+import contextlib
 import functools
+import inspect
+import numbers
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ... import methods
 from ...errors import InputError
+from ...methods.registry import RESERVED
 from ...model import PointDistributionModel
 from ...truths import ModelLike, load_model
 from ..scoring import ORACLE
-from .fingerprint import unwrap
+from .fingerprint import declared_version, unwrap
 
 Item = TypeVar("Item")
+
+_LISTED_ITEMS = 8
 
 MethodLike: TypeAlias = methods.Method | str
 Named: TypeAlias = Item | Iterable[Item] | Mapping[str, Item]
@@ -48,6 +55,36 @@ def method_name(method: MethodLike) -> str:
     if isinstance(method, functools.partial) and method.keywords:
         name += f"({', '.join(f'{option}={value!r}' for option, value in method.keywords.items())})"
     return name
+
+
+def describe_method(method: MethodLike) -> str:
+    """The method with every option that is in effect, defaults included. An object's are its attributes."""
+    if isinstance(method, str | methods.Command):
+        return method_name(method)
+    inner, options = unwrap(method), {}
+    if not inspect.isroutine(inner):
+        options = {k: v for k, v in getattr(inner, "__dict__", {}).items() if not k.startswith("_")}
+    with contextlib.suppress(ValueError):  # compiled functions may have no signature
+        parameters = inspect.signature(method).parameters
+        options |= {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+    options |= getattr(method, "keywords", {}) if method is not inner else {}
+    if version := declared_version(method):
+        options["version"] = version
+    shown = (f"{name}={_brief(value)}" for name, value in options.items() if name not in RESERVED)
+    return f"{method_name(inner)}({', '.join(shown)})"
+
+
+def _brief(value: object) -> str:
+    """Plain values are spelled out. Others go by their name or type, which is the same in every run."""
+    if isinstance(value, numbers.Number):
+        return str(value)
+    if isinstance(value, str | None):
+        return reprlib.repr(value)
+    if isinstance(value, os.PathLike):
+        return repr(Path(value).name)
+    if isinstance(value, list | tuple) and len(value) <= _LISTED_ITEMS:
+        return f"[{', '.join(map(_brief, value))}]"
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"
 
 
 def levels(values: Item | Iterable[Item], name: str, check: Callable[[Any], Item]) -> tuple[Item, ...]:

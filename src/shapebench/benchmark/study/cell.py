@@ -13,32 +13,19 @@ from ...errors import InputError, ShapebenchError
 from ...methods import Command, Method
 from ...model import PointDistributionModel
 from ..challenge import Inputs, Key, generate
-from ..comparison import Floor
 from ..landmarks import as_array
+from ..reproject import reproject
 from ..result import Score
+from ..rounds import Floor
 from ..scoring import run_method, score
 from .parcel import Parcel
 from .process import Process, ProcessLost
-
-SAMPLE_CONTOURS = 6
+from .sample import Sample
 
 _COMMAND_GRACE = 60.0  # seconds, for writing and reading its files
 
 # They hold the libraries and programs that a method uses to its share of the cores.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """What a method returned, with the secret transforms undone.
-
-    Attributes:
-        landmarks: (n, m, 2).
-        contours: the first few of the contours that they lie on.
-    """
-
-    landmarks: Floats
-    contours: Floats
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -137,8 +124,10 @@ def compute_cell(job: Job, *, progress: Progress | None = None) -> Cell:
         return dataclasses.replace(cell, reason=str(error))
     if not job.keep_sample:
         return dataclasses.replace(cell, score=result)
-    contours = key.transforms.undo(key.challenge.contours)[:SAMPLE_CONTOURS].copy()
-    return dataclasses.replace(cell, score=result, sample=Sample(key.transforms.undo(landmarks), contours))
+    assert result.shape_errors is not None
+    # What was scored, which is what the method returned unless that had to be put back on the contours.
+    scored = reproject(landmarks, key.challenge) if result.reprojected else landmarks
+    return dataclasses.replace(cell, score=result, sample=Sample.of(scored, key, result.shape_errors))
 
 
 def _attempt_isolated(

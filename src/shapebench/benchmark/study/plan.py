@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ..._random import Stream, stream
@@ -12,6 +12,7 @@ from ..._version import __version__
 from ...model import PointDistributionModel
 from ..challenge import Inputs
 from ..result import PROTOCOL_VERSION
+from .ranking import Measure, choose_measure
 
 
 class Condition(NamedTuple):
@@ -32,7 +33,10 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
-    """Everything that decides a study's numbers. `methods` maps each name to the method's fingerprint."""
+    """Everything that decides a study's numbers.
+
+    `methods` maps each name to the method's fingerprint, and `options` to its options in words.
+    """
 
     truths: Mapping[str, PointDistributionModel]
     methods: Mapping[str, str]
@@ -46,6 +50,7 @@ class Plan:
     repeats: int
     seed: int
     time_limit: float | None
+    options: Mapping[str, str] = field(default_factory=dict)
     protocol_version: int = PROTOCOL_VERSION
     shapebench_version: str = __version__
 
@@ -65,6 +70,10 @@ class Plan:
         n_shapes = f", n = {condition.n_shapes}" if len(self.n_shapes) > 1 else ""
         noise = f", noise {condition.noise:g}" if self.noise != (0,) else ""
         return condition.truth + n_shapes + noise
+
+    def measure(self, by: Measure | None = None) -> Measure:
+        """`by`, if the study's scores hold it; by default the measure that its protocol ranks by."""
+        return choose_measure(by, self.protocol_version, self.rounds)
 
     def repeat_seed(self, repeat: int) -> int:
         """The `rng` with which `evaluate` reproduces this repeat's cells."""
@@ -96,10 +105,11 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values, with each truth's hash in place of the model."""
-        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        record = {entry.name: getattr(self, entry.name) for entry in fields(self)}
         return record | {
             "truths": {name: truth.hash for name, truth in self.truths.items()},
             "methods": dict(self.methods),
+            "options": dict(self.options),
             "n_shapes": list(self.n_shapes),
             "noise": list(self.noise),
         }

@@ -1,37 +1,24 @@
-"""Ranking methods by excess, claiming only what the repeats support.
+"""Ranking methods, claiming only what the repeats support.
 
-Every pair of rows gets a Student's t interval for the mean of its differences over repeats. Each is widened
-by Bonferroni's rule, so all the intervals of one ranking hold together at the stated confidence.
+Every pair of rows gets a Student's t interval over repeats: for the logarithm of their ratio if the measure
+is the distance, and for their difference otherwise. Each is widened by Bonferroni's rule, so all the
+intervals of one ranking hold together at the stated confidence.
 """
 
 import dataclasses
 import itertools
-import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from ... import _checks
 from ...errors import InputError
-from ..result import Protocol, Score
+from ..result import PROTOCOL_VERSION, Protocol, Score, exceeds_spread
 from ..scoring import ORACLE
+from .differences import Difference, Interval, by_ratio, by_subtraction, mean_interval
 
-Interval: TypeAlias = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Difference:
-    """`first`'s excess minus `second`'s, paired by repeat. One repeat gives no interval."""
-
-    first: str
-    second: str
-    mean: float
-    interval: Interval | None
-
-    @property
-    def significant(self) -> bool:
-        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+Measure: TypeAlias = Literal["distance", "excess", "delta_b", "floor", "model_floor", "correspondence_error"]
 
 
 @dataclass(frozen=True)
@@ -39,36 +26,44 @@ class Standing:
     """One row of a ranking.
 
     Attributes:
-        excess: the mean over repeats.
+        mean: over repeats, of the measure that is ranked.
         interval: for that mean alone, unpaired and uncorrected. Compare rows by their `Difference` instead.
+        distance, excess: their means, whichever measure is ranked. None if they were not measured.
         ranks: the best and the worst place that the paired intervals allow. None for the oracle, which is a
             reference and takes no place, and None when there is one repeat.
-        tied_with: the rows that it cannot be told from.
+        tied_with: the rows that it is not shown to differ from. Most such pairs are merely undecided.
+        equivalent_to: those of them that it is shown to be within 5% of.
+        erratic: whether its worst repeat is far worse than its best.
+        worse_than_mean: whether its mean distance is above the truth's spread.
     """
 
     method: str
-    excess: float
+    mean: float
     interval: Interval | None
+    distance: float | None
+    excess: float | None
     ranks: tuple[int, int] | None
     tied_with: tuple[str, ...]
+    equivalent_to: tuple[str, ...]
+    erratic: bool
+    worse_than_mean: bool
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Rows in order of mean excess, and the difference of every pair, the higher excess first."""
+    """Rows in order of their mean of the measure `by`, and every pair's difference, the higher mean first."""
 
     standings: tuple[Standing, ...]
     differences: tuple[Difference, ...]
     repeats: int
     confidence: float
+    by: Measure
 
     def difference(self, first: str, second: str) -> Difference:
         """`first` minus `second`: negative if `first` is better."""
         for d in self.differences:
-            if (d.first, d.second) == (first, second):
-                return d
-            if (d.second, d.first) == (first, second):
-                return Difference(first, second, -d.mean, d.interval and (-d.interval[1], -d.interval[0]))
+            if {d.first, d.second} == {first, second}:
+                return d if d.first == first else d.reversed()
         ranked = ", ".join(standing.method for standing in self.standings)
         raise InputError(f"{first!r} and {second!r} are not two of the ranked methods: {ranked}")
 
@@ -77,57 +72,111 @@ class Ranking:
             return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(row).items()}
 
         return {
+            "by": self.by,
             "repeats": self.repeats,
             "confidence": self.confidence,
             "standings": [plain(standing) for standing in self.standings],
-            "differences": [plain(d) | {"significant": d.significant} for d in self.differences],
+            "differences": [
+                plain(d) | {"significant": d.significant, "finding": d.finding} for d in self.differences
+            ],
         }
 
 
-def mean_interval(values: Sequence[float], *, risk: float) -> Interval | None:
-    """The two-sided t interval that misses the true mean with probability `risk`."""
-    if len(values) < 2:
-        return None
-    from scipy.special import stdtrit
+def choose_measure(by: Measure | None, version: int, rounds: int) -> Measure:
+    """`by`, if scores of this protocol version and so many rounds hold it, or else their default."""
+    if by is None:
+        return "distance" if version >= 2 else "excess"
+    if by not in get_args(Measure):
+        raise InputError(f"a ranking is by one of {', '.join(get_args(Measure))}; got {by!r}")
+    if by == "distance" and version < 2:
+        raise InputError("scores of protocol 1 have no distance; rank them by excess, or compute them again")
+    if by not in ("distance", "correspondence_error") and not rounds:
+        raise InputError(f"{by} needs the paper's rounds, and rounds=0 (--rounds 0) skips them")
+    return by
 
-    mean, error = statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values))
-    reach = float(stdtrit(len(values) - 1, 1 - risk / 2)) * error
-    return mean - reach, mean + reach
+
+def mean_of(scores: Sequence[Score], name: str) -> float | None:
+    """The mean of one of the scores' numbers, or None if they lack it."""
+    values = [value for score in scores if (value := score.measured(name)) is not None]
+    return statistics.fmean(values) if values else None
 
 
-def rank(scores: Mapping[str, Sequence[Score]], *, confidence: float = 0.95) -> Ranking:
+def rank(
+    scores: Mapping[str, Sequence[Score]], *, by: Measure | None = None, confidence: float = 0.95
+) -> Ranking:
     """Rank methods from their scores, one for each repeat, in the same order for all.
+
+    `by` is "distance", "excess", "delta_b", "floor", "model_floor" or "correspondence_error". By default it
+    is the distance, or excess for scores of protocol 1.
 
     Raises:
         InputError: if the scores were not measured under one protocol, on the same challenges.
     """
     risk = 1 - _checks.number(confidence, "confidence", least=0.5, most=0.9999)
     repeats = _check_paired(scores)
-    excess = {name: [score.excess for score in row] for name, row in scores.items()}
-    order = sorted(excess, key=lambda name: statistics.fmean(excess[name]))
-    pairs = list(itertools.combinations(order, 2))
-    differences = []
-    for lower, higher in pairs:
-        gaps = [a - b for a, b in zip(excess[higher], excess[lower], strict=True)]
-        interval = mean_interval(gaps, risk=risk / len(pairs))
-        differences.append(Difference(higher, lower, statistics.fmean(gaps), interval))
+    protocol = next((row[0].protocol for row in scores.values()), None)
+    version, rounds = (protocol.version, protocol.rounds) if protocol else (PROTOCOL_VERSION, 1)
+    by = choose_measure(by, version, rounds)
+    values = {name: [getattr(score, by) for score in row] for name, row in scores.items()}
+    if lacking := [name for name, row in values.items() if None in row]:
+        raise InputError(f"{lacking[0]!r} has a score with no {by}; a comparison of two models has none")
 
-    beats = {(d.second, d.first) for d in differences if d.significant}
+    order = sorted(values, key=lambda name: statistics.fmean(values[name]))
+    pairs = list(itertools.combinations(order, 2))
+    contrast = by_ratio if by == "distance" else by_subtraction
+    differences = [contrast(high, low, values[high], values[low], risk / len(pairs)) for low, high in pairs]
+    erratic = _erratic(values) if version >= 2 else set()
+    ahead = {pair for d in differences if (pair := _ahead(d, values, erratic))}
+    findings = {frozenset((d.first, d.second)): d.finding for d in differences}
     rivals = [name for name in order if name != ORACLE]
-    standings = []
-    for name in order:
-        best = 1 + sum((rival, name) in beats for rival in rivals)
-        worst = len(rivals) - sum((name, rival) in beats for rival in rivals)
-        standings.append(
-            Standing(
-                name,
-                statistics.fmean(excess[name]),
-                mean_interval(excess[name], risk=risk),
-                (best, worst) if repeats > 1 and name != ORACLE else None,
-                tuple(o for o in order if o != name and not {(o, name), (name, o)} & beats),
-            )
+
+    def standing(name: str) -> Standing:
+        best = 1 + sum((rival, name) in ahead for rival in rivals)
+        worst = len(rivals) - sum((name, rival) in ahead for rival in rivals)
+        against = {other: findings[frozenset((name, other))] for other in order if other != name}
+        distance = mean_of(scores[name], "distance")
+        return Standing(
+            method=name,
+            mean=statistics.fmean(values[name]),
+            interval=mean_interval(values[name], risk=risk),
+            distance=distance,
+            excess=mean_of(scores[name], "excess"),
+            ranks=(best, worst) if repeats > 1 and name != ORACLE else None,
+            tied_with=tuple(other for other, finding in against.items() if finding != "different"),
+            equivalent_to=tuple(other for other, finding in against.items() if finding == "equivalent"),
+            erratic=name in erratic,
+            worse_than_mean=exceeds_spread(distance, mean_of(scores[name], "spread")),
         )
-    return Ranking(tuple(standings), tuple(differences), repeats, confidence)
+
+    return Ranking(tuple(map(standing, order)), tuple(differences), repeats, confidence, by)
+
+
+def _erratic(values: Mapping[str, Sequence[float]]) -> set[str]:
+    """The methods whose worst repeat is over twice their best, by more than the challenges' draw explains.
+
+    That draw sets the least value of each repeat, which is usually the oracle's. It can vary threefold by
+    itself, so a method that keeps close to it is not erratic.
+    """
+    noise = max((abs(min(repeat)) for repeat in zip(*values.values(), strict=True)), default=0)
+    return {
+        name
+        for name, row in values.items()
+        if name != ORACLE and max(row) - min(row) > max(abs(min(row)), 2 * noise)
+    }
+
+
+def _ahead(d: Difference, values: Mapping[str, Sequence[float]], erratic: set[str]) -> tuple[str, str] | None:
+    """The pair's better and worse method, if their order is settled.
+
+    A few wild repeats make every interval of a method wide. Left undecided, it would pass for unbeaten and
+    widen everyone's rank. So against a steady method it is judged by its worst repeat.
+    """
+    if d.significant and d.mean > 0:
+        return d.second, d.first
+    for steady, wild in itertools.permutations((d.first, d.second)):
+        if wild in erratic and steady not in erratic and max(values[wild]) > max(values[steady]):
+            return steady, wild
+    return None
 
 
 def _check_paired(scores: Mapping[str, Sequence[Score]]) -> int:

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..._extras import require
 from ...errors import InputError
 from ..result import Score
+from . import summary
 from .cell import Cell
+from .display import study_text
 from .plan import Condition, Plan, Slot
-from .ranking import Ranking, rank
+from .ranking import Measure, Ranking, rank
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    import pandas
+
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,22 +55,30 @@ class Study:
         """A method's scores, in order of repeat. Failed cells have none."""
         return [cell.score for cell in self.row(method, condition) if cell.score]
 
-    def ranking(self, condition: Condition | str | None = None, *, confidence: float = 0.95) -> Ranking:
-        """The ranking of the methods that have a score in every repeat.
+    def ranking(
+        self, condition: Condition | str | None = None, *, by: Measure | None = None, confidence: float = 0.95
+    ) -> Ranking:
+        """The ranking of the methods that have a score in every repeat; `by` is as for `rank`.
 
         The others are left out, since the repeats that a method survives may be the easy ones.
         """
         scores = {method: self.scores(method, condition) for method in self.plan.methods}
         complete = {method: row for method, row in scores.items() if len(row) == self.plan.repeats}
-        return rank(complete, confidence=confidence)
+        return rank(complete, by=self.plan.measure(by), confidence=confidence)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each finished cell: its place, seed, measures and time, or why it failed."""
+        frames = require("pandas", extra="pandas", purpose="Study.to_frame")
+        frame: pandas.DataFrame = frames.DataFrame(list(summary.cells(self)), columns=summary.CELL_COLUMNS)
+        return frame.astype(dict.fromkeys([*summary.MEASURES, "seconds"], float))
+
+    def to_dict(self, *, by: Measure | None = None) -> dict[str, Any]:
         """The plan, the rankings and every cell, as strict JSON values."""
         return {
             "format": "shapebench-results",
             "format_version": FORMAT_VERSION,
             "plan": self.plan.to_dict(),
-            "rankings": [c._asdict() | self.ranking(c).to_dict() for c in self.conditions],
+            "rankings": [c._asdict() | self.ranking(c, by=by).to_dict() for c in self.conditions],
             "cells": [
                 condition._asdict() | {"method": method, "repeat": repeat} | cell.to_dict()
                 for (condition, method, repeat), cell in self.cells.items()
@@ -78,6 +92,9 @@ class Study:
             known = ", ".join(str(tuple(c)) for c in self.conditions)
             raise InputError(f"condition={condition!r} {problem} of the study's conditions: {known}")
         return matches[0]
+
+    def __str__(self) -> str:
+        return study_text(self)
 
     def __repr__(self) -> str:
         return (

@@ -11,10 +11,11 @@ from ...errors import InputError
 from ...io.atomic import PathLike
 from ...truths import ModelLike
 from ..challenge import Inputs, generate
-from ..comparison import Floor, check_settings
+from ..comparison import check_settings
+from ..rounds import Floor
 from ..scoring import ORACLE
 from . import engines
-from .arguments import MethodLike, Named, levels, named_methods, named_truths
+from .arguments import MethodLike, Named, describe_method, levels, named_methods, named_truths
 from .cell import Cell
 from .parcel import pack
 from .plan import Plan, Slot
@@ -76,13 +77,15 @@ def run_study(
     check_settings(n_samples, rounds)
     store = None if out is None else Store(out)
     earlier = store.stored_plan() if store else None
+    chosen = named_methods(methods)
     packed = {
         name: (ORACLE, ORACLE) if isinstance(method, str) else pack(name, method, isolate=isolate)
-        for name, method in named_methods(methods).items()
+        for name, method in chosen.items()
     }
     plan = Plan(
         truths=named_truths(truths),
         methods={name: fingerprint for name, (fingerprint, _) in packed.items()},
+        options={name: describe_method(method) for name, method in chosen.items() if name != ORACLE},
         n_shapes=levels(n_shapes, "n_shapes", lambda n: _checks.count(n, "n_shapes", least=2)),
         noise=levels(noise, "noise", lambda level: abs(_checks.number(level, "noise", least=0, most=1))),
         n_landmarks=None if n_landmarks is None else _checks.count(n_landmarks, "n_landmarks"),

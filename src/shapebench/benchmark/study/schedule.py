@@ -11,14 +11,12 @@ from typing import Any
 from ..._types import Progress
 from ...errors import ShapebenchError
 from ...methods import Method
-from ..comparison import Floor, measure_floor
+from ..comparison import measure_floor
+from ..rounds import Floor
 from .cell import Cell, Job, compute_cell
 from .engines import Engine, Task
 from .parcel import Parcel
 from .plan import Plan, Slot
-
-# Matchings in a round: the truth against itself; the model against the truth and against itself.
-_FLOOR_WEIGHT, _CELL_WEIGHT = 1, 2
 
 
 class _Meter:
@@ -61,7 +59,9 @@ class Schedule:
             waiting[self.plan.floor_key(slot)].append(slot)
         missing = collections.deque(key for key in waiting if key not in self.floors)
         ready = collections.deque(slot for key in waiting if key in self.floors for slot in waiting[key])
-        weights = dict.fromkeys(missing, _FLOOR_WEIGHT) | {self.plan.cell_key(s): _CELL_WEIGHT for s in slots}
+        # In matchings. A floor has one in each round; a cell has two, and one for the distance.
+        rounds = self.plan.rounds
+        weights = dict.fromkeys(missing, rounds) | {self.plan.cell_key(s): 2 * rounds + 1 for s in slots}
         meter = _Meter(weights, progress)
         running: dict[Future[Any], str] = {}
         try:

@@ -15,13 +15,14 @@ from ...errors import FormatError, InputError
 from ...io.archive import read_archive, write_archive
 from ...io.atomic import PathLike, atomic_write
 from ...io.model_file import read_model, save_model
-from ..comparison import Floor
 from ..result import Protocol
-from .cell import Cell, Sample
+from ..rounds import Floor
+from .cell import Cell
 from .plan import Plan
 from .results import Study
+from .sample import Sample
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST = "study.json"
 RESULTS = "results.json"
@@ -92,7 +93,7 @@ class Store:
             if record["has_sample"]:
                 names = ("landmarks", "contours")
                 arrays = read_archive(path.with_suffix(".npz"), "sample", FORMAT_VERSION, names)
-                sample = Sample(arrays["landmarks"], arrays["contours"])
+                sample = Sample.from_arrays(arrays)
             return Cell.from_dict(record["cell"], sample).under(time_limit)
         return None
 
@@ -103,7 +104,7 @@ class Store:
         path = self.folder / "cells" / f"{key}.json"
         if result.sample:
             write_archive(
-                path.with_suffix(".npz"), "sample", FORMAT_VERSION, vars(result.sample), overwrite=True
+                path.with_suffix(".npz"), "sample", FORMAT_VERSION, result.sample.to_arrays(), overwrite=True
             )
         _write_json(path, _stamp("cell") | {"has_sample": bool(result.sample), "cell": result.to_dict()})
 

@@ -57,7 +57,6 @@ def _is_two_toned(level: NDArray[np.float32]) -> bool:
 
 
 def _coverage(pixels: NDArray[np.float32], foreground: str | None) -> NDArray[np.float32]:
-    """How much of each pixel the shape covers, from 0 to 1."""
     if not np.isfinite(pixels).all():
         raise Unreadable("some pixels are not finite (NaN or inf)")
     if foreground not in (None, "light", "dark"):
@@ -81,14 +80,18 @@ def _coverage(pixels: NDArray[np.float32], foreground: str | None) -> NDArray[np
     return level if foreground == "light" else 1 - level
 
 
+def load_mask(file: BinaryIO, foreground: str | None) -> NDArray[np.float32]:
+    """How much of each pixel the shape covers, from 0 to 1."""
+    return _coverage(_pixels(file, labels=foreground not in (None, "light", "dark")), foreground)
+
+
 def read_mask(file: BinaryIO, options: Options) -> Found:
     from scipy import ndimage
 
     measure: Any = require("skimage.measure", extra="formats", purpose=_PURPOSE)
     if options.part not in (None, "largest"):
         raise Unreadable(f"{option('part')} can only be 'largest' for a mask, not {options.part!r}")
-    pixels = _pixels(file, labels=options.foreground not in (None, "light", "dark"))
-    cover = np.pad(_coverage(pixels, options.foreground), 1)
+    cover = np.pad(load_mask(file, options.foreground), 1)
     inside = cover > 0.5
     regions, n_regions = ndimage.label(inside, structure=np.ones((3, 3)))
     if not n_regions:

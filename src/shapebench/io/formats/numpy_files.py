@@ -36,14 +36,18 @@ def _read_array(file: IO[bytes], n_bytes: int) -> Array | Unreadable:
     return npy.read_array(file, allow_pickle=False)
 
 
-def read_npy(file: BinaryIO, options: Options) -> Found:
+def load_npy(file: BinaryIO) -> Array:
     n_bytes = file.seek(0, io.SEEK_END)
     file.seek(0)
     with library_reading("an .npy file"):
         array = _read_array(file, n_bytes)
     if isinstance(array, Unreadable):
         raise Unreadable(f"it {array}")
-    return read_variables({"": array}, options, matlab=False)
+    return array
+
+
+def read_npy(file: BinaryIO, options: Options) -> Found:
+    return read_variables({"": load_npy(file)}, options, matlab=False)
 
 
 def read_npz(file: BinaryIO, options: Options) -> Found:

@@ -1,0 +1,191 @@
+"""Comparing two sets of shapes, for generators that have no model to couple with the truth."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _checks, _threads
+from .._random import Stream, seed_from, stream
+from .._types import Floats, Indices, Progress, RngLike
+from .._version import __version__
+from ..assignment import linear_sum_assignment
+from ..errors import InputError
+from ..io import regions
+from ..jaccard import jaccard_distance_matrix
+
+FORMAT_VERSION = 1
+LEAST_SHAPES = 8  # a quarter of a set is the least that is matched
+
+_MOST_TIMES_THE_SMALLER = 4  # more of the larger set would cost much, and add little
+_MATRIX_SHARE = 0.4  # of the work, roughly
+
+# Each half is measured this often, so that little of the luck of one split passes for a standard error.
+_SPLITS_OF_A_HALF = 4
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SampleComparison:
+    """How far generated shapes are from reference ones. Each `*_se` covers the draw of both sets.
+
+    Attributes:
+        excess: `delta_b` less the lower floor. It is about 0 for a perfect generator; lower is better.
+        delta_b: the paper's Δb between a half of each set.
+        floor, model_floor: Δb between two halves of the reference, and of the generated shapes.
+        nn_accuracy: how often a shape's nearest neighbour is from its own set. It is 0.5 for a perfect
+            generator, higher for a poor one, and lower for one that copies the reference.
+        coverage: the share of reference shapes that are the nearest to some generated shape.
+        n_reference, n_generated: how many shapes of each set were used.
+        n_matched: the size of the halves. Figures for different sizes cannot be compared.
+    """
+
+    excess: float
+    excess_se: float
+    delta_b: float
+    delta_b_se: float
+    floor: float
+    floor_se: float
+    model_floor: float
+    model_floor_se: float
+    nn_accuracy: float
+    nn_accuracy_se: float
+    coverage: float
+    coverage_se: float
+    n_reference: int
+    n_generated: int
+    n_matched: int
+    rounds: int
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, "shapebench_version": __version__} | dataclasses.asdict(
+            self
+        )
+
+    def __repr__(self) -> str:
+        names = ("excess", "nn_accuracy", "coverage")
+        parts = (f"{name}={getattr(self, name):.4f} ± {getattr(self, f'{name}_se'):.4f}" for name in names)
+        return f"SampleComparison({', '.join(parts)})"
+
+
+def compare_samples(
+    reference: Any,
+    generated: Any,
+    *,
+    rounds: int = 20,
+    max_shapes: int = 4000,
+    rng: RngLike = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> SampleComparison:
+    """Measure how well `generated` shapes follow the distribution of `reference` ones, where they lie.
+
+    A shape is a (v, 2) polygon, a Shapely Polygon or MultiPolygon, or a binary mask. In a mask, x is the
+    column and y the row. The sets may differ in size and in kind, and each needs at least 8 shapes.
+
+    Args:
+        rounds: how often the sets are split at random; at least 4.
+        max_shapes: a larger set is cut down at random to this many shapes, or to four times the smaller one.
+        rng: a seed or generator; by default a fresh seed, which the result records.
+        threads: by default, all the CPUs that the process may use. The result does not depend on it.
+        progress: called with the share that is done.
+    """
+    rounds = _checks.count(rounds, "rounds", least=_SPLITS_OF_A_HALF, most=10**4)
+    max_shapes = _checks.count(max_shapes, "max_shapes", least=LEAST_SHAPES)
+    seed, threads = seed_from(rng), _threads.resolve(threads)
+    report = progress or (lambda share: None)
+    a, b = _chosen({"reference": reference, "generated": generated}, max_shapes, stream(seed, Stream.SPLITS))
+    _checks.require_memory(8 * (len(a) + len(b)) ** 2, f"comparing {len(a):,} shapes with {len(b):,}")
+    matrices = []
+    for first, second in ((a, b), (a, a), (b, b)):
+        matrices.append(jaccard_distance_matrix(first, second, threads=threads))
+        report(_MATRIX_SHARE * len(matrices) / 3)
+    distances = _Distances(*matrices)
+
+    def one_round(index: int) -> tuple[Floats, Floats]:
+        """The measures on the whole sets, and the gap between those on two halves that share no shape."""
+        source = stream(seed, Stream.SPLITS, index)
+        rows, columns = source.permutation(len(a)), source.permutation(len(b))
+        first, second = (
+            np.mean([distances.measure(r, c, source) for _ in range(_SPLITS_OF_A_HALF)], axis=0)
+            for r, c in zip(_halves(rows), _halves(columns), strict=True)
+        )
+        return distances.measure(rows, columns, source), first - second
+
+    results = []
+    for start in range(0, rounds, threads):
+        results += _threads.parallel_map(one_round, range(start, min(start + threads, rounds)), threads)
+        report(_MATRIX_SHARE + (1 - _MATRIX_SHARE) * len(results) / rounds)
+    whole, between_halves = np.array(results).transpose(1, 2, 0)
+
+    # Splitting the same shapes again says nothing of how other shapes would score. But two halves are
+    # independent sets, so their difference has twice a half's variance, or four times the whole's.
+    gaps = dict(zip(_MEASURES, between_halves, strict=True))
+    values = dict(zip(_MEASURES, whole.mean(axis=1).tolist(), strict=True))
+    lower = min("floor", "model_floor", key=values.__getitem__)
+    values["excess"], gaps["excess"] = values["delta_b"] - values[lower], gaps["delta_b"] - gaps[lower]
+    errors = {f"{name}_se": float(np.sqrt(np.mean(gap**2)) / 2) for name, gap in gaps.items()}
+    return SampleComparison(
+        **values,
+        **errors,
+        n_reference=len(a),
+        n_generated=len(b),
+        n_matched=min(len(a), len(b)) // 2,
+        rounds=rounds,
+        seed=seed,
+    )
+
+
+def _chosen(sets: dict[str, Any], max_shapes: int, rng: np.random.Generator) -> list[list[Floats]]:
+    """The shapes of each set that will be used, as polygons."""
+    shapes: dict[str, Sequence[Any]] = {name: regions.listed(given, name) for name, given in sets.items()}
+    for name, members in shapes.items():
+        if len(members) < LEAST_SHAPES:
+            raise InputError(f"{name} must hold at least {LEAST_SHAPES} shapes, got {len(members)}")
+    most = min(max_shapes, _MOST_TIMES_THE_SMALLER * min(map(len, shapes.values())))
+    converter = regions.Converter()
+    return [
+        [converter.polygon(members[i], f"{name}[{i}]") for i in np.sort(rng.permutation(len(members))[:most])]
+        for name, members in shapes.items()
+    ]
+
+
+def _halves(indices: Indices) -> tuple[Indices, Indices]:
+    half = len(indices) // 2
+    return indices[:half], indices[half : 2 * half]
+
+
+_MEASURES = ("delta_b", "floor", "model_floor", "nn_accuracy", "coverage")
+
+
+class _Distances(NamedTuple):
+    """Between the reference and the generated shapes, within the reference, and within the generated."""
+
+    across: Floats
+    reference: Floats
+    generated: Floats
+
+    def measure(self, rows: Indices, columns: Indices, rng: np.random.Generator) -> Floats:
+        """The `_MEASURES`, on equally many of these reference and generated shapes, split at random."""
+        n = min(len(rows), len(columns))
+        rows, columns = rng.permutation(rows)[:n], rng.permutation(columns)[:n]
+        across = self.across[np.ix_(rows, columns)]
+        own = [m[np.ix_(i, i)] for m, i in ((self.reference, rows), (self.generated, columns))]
+        first, second = slice(n // 2), slice(n // 2, n // 2 * 2)
+        delta_b = (_matched(across[first, first]) + _matched(across[second, second])) / 2
+        floors = [_matched(matrix[first, second]) for matrix in own]
+
+        # A shape is taken for a member of its nearest neighbour's set. A tie is half right.
+        leads = []
+        for matrix, nearest_other in zip(own, (across.min(axis=1), across.min(axis=0)), strict=True):
+            np.fill_diagonal(matrix, np.inf)
+            leads.append(np.sign(nearest_other - matrix.min(axis=1)))
+        # A shape that overlaps no reference shape covers none.
+        covered = np.unique(across.argmin(axis=0)[across.min(axis=0) < 1])
+        return np.array([delta_b, *floors, (1 + np.mean(leads)) / 2, len(covered) / n])
+
+
+def _matched(distances: Floats) -> float:
+    return float(distances[linear_sum_assignment(distances, threads=1)].mean())

@@ -1,0 +1,55 @@
+"""`shapebench compare-samples`: generated shapes against reference ones, with no model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .._text import number
+from . import options, output
+from .reading import reads_shapes
+
+_MEANINGS = {
+    "excess": "0 is ideal, and lower is better",
+    "nn_accuracy": "0.5 is ideal; lower means copies of the reference",
+    "coverage": "higher is better; a perfect generator gets 0.4 to 0.6",
+    "delta_b": "reference against generated; alone, it flatters",
+    "floor": "reference against itself",
+    "model_floor": "generated against itself",
+}
+
+
+@reads_shapes
+def compare_samples(
+    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="Real shapes: a file or a folder.")],
+    generated: Annotated[Path, typer.Argument(metavar="GENERATED", help="A generator's shapes, likewise.")],
+    rounds: Annotated[int, typer.Option(min=4, metavar="R", help="Random splits of the sets.")] = 20,
+    max_shapes: Annotated[
+        int, typer.Option(min=8, metavar="N", help="The most shapes to use from each set.")
+    ] = 4000,
+    seed: options.Seed = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+    **reading: Any,
+) -> None:
+    """Measure how well generated shapes follow reference ones. Neither set is moved."""
+    from ..benchmark import sample_sets
+    from ..io.sample_files import read_samples
+
+    sets = [read_samples(path, **reading) for path in (reference, generated)]
+    with output.progress_bar("comparing") as progress:
+        result = sample_sets.compare_samples(
+            *sets, rounds=rounds, max_shapes=max_shapes, rng=seed, threads=threads, progress=progress
+        )
+    if as_json:
+        output.print_json(result.to_dict())
+        return
+    rows = [
+        [name, number(getattr(result, name)), number(getattr(result, f"{name}_se")), meaning]
+        for name, meaning in _MEANINGS.items()
+    ]
+    output.print_table(["measure", "value", "s.e.", ""], rows, text_columns=4)
+    output.say(
+        f"\n{result.n_reference} reference and {result.n_generated} generated shapes, matched "
+        f"{result.n_matched} at a time\n{result.rounds} rounds, seed {result.seed}"
+    )

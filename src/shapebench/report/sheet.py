@@ -1,0 +1,80 @@
+"""A grid of shapes, which the galleries draw on."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from .._types import Floats
+from ..geometry import splines
+from . import style
+from .text import figure_label
+
+_LABEL_WIDTH = 1.7  # inches
+_MOST_HEIGHT = 1.3
+_CAPTION_HEIGHT = 0.2
+_MOST_POINTS = 256
+
+
+class Sheet:
+    """A grid of shapes at one scale. It is one plot, measured in inches, since many small ones are slow."""
+
+    def __init__(
+        self,
+        labels: Sequence[str],
+        columns: int,
+        shapes: Sequence[Floats],
+        *,
+        closed: bool,
+        rows_per_group: int = 1,
+    ) -> None:
+        points = np.concatenate([shape.reshape(-1, 2) for shape in shapes])
+        low, high = points.min(axis=0), points.max(axis=0)
+        size = np.maximum(high - low, 1e-6 * (high - low).max() or 1)
+        self.width = (style.WIDTH - _LABEL_WIDTH) / columns
+        self.scale = min(0.92 * self.width / size[0], _MOST_HEIGHT / size[1])
+        self.height = max(self.scale * size[1], 0.3) + _CAPTION_HEIGHT + 0.08
+        self.centre, self.closed = (low + high) / 2, closed
+        self.figure = Figure(figsize=(style.WIDTH, len(labels) * self.height))
+        self.axes = self.figure.add_axes(
+            (0, 0, 1, 1), xlim=(0, style.WIDTH), ylim=(-len(labels) * self.height, 0)
+        )
+        self.axes.set_axis_off()
+        for row, label in enumerate(labels):
+            lines = textwrap.wrap(figure_label(label), 20)
+            self.axes.text(0.02, -(row + 0.5) * self.height, "\n".join(lines), va="center")
+            if row and row % rows_per_group == 0:
+                self.axes.axhline(-row * self.height, color=style.FAINT, linewidth=0.5)
+
+    def place(self, points: Floats, row: int, column: int) -> Floats:
+        middle = _LABEL_WIDTH + (column + 0.5) * self.width, _CAPTION_HEIGHT / 2 - (row + 0.5) * self.height
+        placed: Floats = (points - self.centre) * self.scale + middle
+        return placed
+
+    def curve(self, points: Floats, row: int, column: int, *, filled: bool = False, **pen: Any) -> None:
+        """The spline through `points`, or the region inside it."""
+        if len(points) < _MOST_POINTS:
+            points = splines.catmull_rom(points, closed=self.closed, steps=-(-_MOST_POINTS // len(points)))
+        x, y = self.place(np.concatenate([points, points[:1]]) if self.closed else points, row, column).T
+        if filled:
+            self.axes.fill(x, y, linewidth=0, **pen)
+        else:
+            pen.setdefault("linewidth", 0.9)
+            self.axes.plot(x, y, **pen)
+
+    def dots(self, by_index: Floats) -> None:
+        """(m, k, 2) placed landmarks of k shapes, coloured by index, with the first one ringed."""
+        # A call for each colour keeps the file small; a scatter plot would write out every dot's outline.
+        colours = colormaps["turbo"](np.linspace(0.03, 0.97, len(by_index)))
+        for points, colour in zip(by_index, colours, strict=True):
+            self.axes.plot(*points.T, "o", color=colour, markersize=2.8, markeredgewidth=0)
+        self.axes.plot(
+            *by_index[0].T, "o", color=style.INK, fillstyle="none", markersize=7, markeredgewidth=0.7
+        )
+
+    def caption(self, text: str, row: int, column: int) -> None:
+        x, y = _LABEL_WIDTH + (column + 0.5) * self.width, 0.06 - (row + 1) * self.height
+        self.axes.text(x, y, text, ha="center", size=7.5, color=style.MUTED)
