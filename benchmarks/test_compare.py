@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import shapebench as sb
+from shapebench.benchmark.scoring import run_method
 from shapebench.geometry import splines
 from workloads import ANATOMIES, SOURCES, in_new_process, model, seconds
 
@@ -60,6 +61,27 @@ def test_a_default_compare(name, source, note):
     assert len(scores) == 1
     assert cost <= 150
     assert gain >= 1.8
+
+
+@pytest.mark.parametrize("method", ["arc-length", "e-mdl"])
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("name", ANATOMIES)
+def test_a_score_without_rounds(name, source, method, note):
+    """The peer is the default score of protocol 1. It had no distance, so this times only its 50 rounds."""
+    _, key = sb.generate(model(name, source), rng=0)
+    landmarks = run_method(method, key)
+    times, ratios = [], []
+    for _ in range(3):
+        quick, score = seconds(lambda: sb.score(landmarks, key, rounds=0), 9)
+        full, _ = seconds(lambda: sb.score(landmarks, key), 1)
+        times.append(quick)
+        ratios.append((full - quick) / quick)
+    ratio, error = statistics.median(ratios), score.distance_se / score.distance
+    note(
+        f"{1000 * statistics.median(times):.0f} ms, {ratio:.1f}× (target 15×); error {error:.1%} (target 2%)"
+    )
+    assert ratio >= 15
+    assert error < 0.02
 
 
 @pytest.mark.parametrize(("name", "threads"), [*((name, 2) for name in ANATOMIES), ("hand", 32)])

@@ -41,3 +41,9 @@ def outlines(file):
 def model(name):
     file, closed, resample = SETS[name]
     return sb.model_from_outlines(outlines(file), closed=closed, resample=resample)
+
+
+@functools.cache
+def cells():
+    """Nearly round, and with nothing that corresponds, so a start is easily mistaken."""
+    return sb.model_from_outlines(outlines("cells_osteosarcoma.csv"), closed=True, find_start=True)

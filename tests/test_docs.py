@@ -28,9 +28,9 @@ def test_examples_run(page, tmp_path):
     blocks = "".join(re.findall(r"^```(?:python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
     if "octave" in blocks and not shutil.which("octave"):
         pytest.skip("needs GNU Octave")
-    for adapter in ("fdasrsf", "ktch", "pycpd"):
-        if adapter in blocks:
-            pytest.importorskip(adapter)
+    for package in ("fdasrsf", "ktch", "pycpd", "optuna"):
+        if package in blocks:
+            pytest.importorskip(package)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = [sys.executable, "-c", DRIVER, page]

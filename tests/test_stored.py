@@ -1,5 +1,6 @@
 """Files that released versions saved, all from a small synthetic model. Each must open, whole."""
 
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -18,7 +19,7 @@ def saved(request, tmp_path):
 def leaves(value, path=()):
     """Nested JSON values, by their paths. A record that is written anew names the version that wrote it."""
     if not isinstance(value, dict | list):
-        return {} if path[-1] == "shapebench_version" else {path: value}
+        return {} if path[-1] in ("shapebench_version", "format_version") else {path: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
     return {key: leaf for name, item in items for key, leaf in leaves(item, (*path, name)).items()}
 
@@ -33,11 +34,32 @@ def test_a_model_a_challenge_and_its_key_belong_together(saved):
 def test_a_study_gives_the_results_that_it_recorded(saved):
     recorded = json.loads((saved / "study" / "results.json").read_text("utf-8"))
     reopened = json.loads(json.dumps(sb.load_study(saved / "study").to_dict()))
-    assert leaves(reopened) == pytest.approx(leaves(recorded))
+    was, now = leaves(recorded), leaves(reopened)
+    assert {path: now[path] for path in was} == pytest.approx(was)
+
+
+def test_a_study_of_protocol_1_is_shown_by_excess(saved):
+    study = sb.load_study(saved / "study")
+    assert study.ranking().by == "excess"
+    assert f"{study.ranking().standings[0].excess:.4f}" in str(study)
+    with pytest.raises(sb.InputError, match="protocol 1 have no distance"):
+        study.ranking(by="distance")
+    pytest.importorskip("jinja2")
+    pytest.importorskip("matplotlib")
+    assert "Mean excess (rank)" in sb.write_report(saved / "study").read_text("utf-8")
 
 
 def test_a_recorded_seed_repeats_its_score_within_the_accuracy(saved):
     old = sb.load_study(saved / "study").scores("oracle")[0]
     new = sb.evaluate("oracle", saved / "model.npz", n_shapes=6, n_samples=40, rounds=2, rng=0)
-    assert new.protocol == old.protocol
+    assert new.protocol == dataclasses.replace(old.protocol, version=2, split="test")
     assert new.delta_b_rounds == pytest.approx(old.delta_b_rounds, abs=1e-4)
+
+
+def test_old_files_of_models_from_outlines_are_known_as_such():
+    folder = Path(__file__).parent / "stored" / "0.3.0"
+    options = {"n_samples": 100, "rounds": 0, "rng": 0}
+    turned = sb.compare(folder / "model.npz", folder / "turned.npz", **options)
+    assert turned.aligned
+    assert turned.distance < 1e-3
+    assert not sb.compare(folder / "model.npz", folder / "refitted.npz", **options).aligned

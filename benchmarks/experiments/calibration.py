@@ -4,6 +4,7 @@ python benchmarks/experiments/calibration.py false-claims
 python benchmarks/experiments/calibration.py power [STUDY_FOLDER]
 """
 
+import collections
 import functools
 import itertools
 import math
@@ -19,7 +20,7 @@ from shapebench.benchmark.study.runner import DEFAULT_REPEATS
 STUDIES = 400
 TRUTHS = ("kidney", "callosum")
 METHODS = ("arc-length", "euc")
-POWER_REPEATS = 6
+SMALL = {"n_shapes": 20, "n_samples": 40, "rounds": 0}
 
 
 def noisy(contours, *, closed, n_landmarks, rng, salt):
@@ -30,20 +31,33 @@ def noisy(contours, *, closed, n_landmarks, rng, salt):
     return contours[np.arange(n)[:, None], np.sort(places.round().clip(0, v - 1)).astype(int)]
 
 
+def unreliable(contours, *, closed, n_landmarks, rng, salt):
+    """`noisy`, but in one run of four it returns two of the shapes backwards."""
+    landmarks = noisy(contours, closed=closed, n_landmarks=n_landmarks, rng=rng, salt=salt)
+    if np.random.default_rng([salt, rng.integers(2**53)]).random() < 0.25:
+        landmarks[:2] = landmarks[:2, ::-1]
+    return landmarks
+
+
+def share(count, total):
+    low, high = stats.binomtest(int(count), total).proportion_ci()
+    return f"{count} of {total} studies, {count / total:.1%} ({low:.1%} to {high:.1%})"
+
+
 @single_threaded_blas()  # once, and not for each of the many tiny cells
 def false_claims():
     """Two methods that differ only in their random numbers, so every claim is false."""
-    twins = {name: functools.partial(noisy, salt=salt) for salt, name in enumerate("ab")}
-    claims = {"in the study's own ranking, with the oracle (3 pairs)": 0, "ranked by themselves (1 pair)": 0}
-    for seed in range(STUDIES):
-        small = {"n_shapes": 20, "n_samples": 40, "rounds": 1}
-        study = run_study("femur", twins, **small, rng=seed, isolate=False, threads=1)
-        rankings = study.ranking(), rank({name: study.scores(name) for name in twins})
-        for way, ranking in zip(claims, rankings, strict=True):
-            claims[way] += ranking.difference("a", "b").significant
-    for way, count in claims.items():
-        low, high = stats.binomtest(count, STUDIES).proportion_ci()
-        print(f"{way}: {count} of {STUDIES} studies, {count / STUDIES:.1%} ({low:.1%} to {high:.1%})")
+    for method in (noisy, unreliable):
+        twins = {name: functools.partial(method, salt=salt) for salt, name in enumerate("ab")}
+        claims = collections.Counter()
+        for seed in range(STUDIES):
+            study = run_study("femur", twins, **SMALL, rng=seed, isolate=False, threads=1)
+            own, alone = study.ranking(), rank({name: study.scores(name) for name in twins})
+            claims["ranked by themselves (1 pair)"] += alone.difference("a", "b").significant
+            claims["in the study's own ranking (3 pairs)"] += own.difference("a", "b").significant
+            claims["given different places there"] += any(s.ranks == (1, 1) for s in own.standings)
+        for way, count in claims.items():
+            print(f"{method.__name__}, {way}: {share(count, STUDIES)}", flush=True)
 
 
 def detectable(repeats, n_methods):
@@ -54,25 +68,23 @@ def detectable(repeats, n_methods):
 
 
 def power(folder=None):
-    """From the spread of paired differences at the default settings, or in the study in `folder`."""
+    """From the spread of paired log ratios at the default settings, or in the study in `folder`."""
     print("repeats  factor for 2 methods  for 8 methods")
     for repeats in (3, 5, 10, 20):
         print(f"{repeats:7}  {detectable(repeats, 2):20.2f}  {detectable(repeats, 8):13.2f}")
-    study = load_study(folder) if folder else run_study(TRUTHS, METHODS, repeats=POWER_REPEATS, rng=0)
-    print("deviation of a paired difference, rms over pairs (range); the gap that a default study finds")
+    study = load_study(folder) if folder else run_study(TRUTHS, METHODS, repeats=6, rounds=0, rng=0)
+    print("| truth | deviation of a log ratio, median over pairs of methods (range) | gap found | decided |")
     for condition in study.conditions:
-        ranked = [standing.method for standing in study.ranking(condition).standings]
-        rows = np.array([[score.excess for score in study.scores(name, condition)] for name in ranked])
+        ranking = study.ranking(condition)
+        methods = [standing.method for standing in ranking.standings if standing.method != "oracle"]
+        rows = np.log([[score.distance for score in study.scores(name, condition)] for name in methods])
         deviations = np.array([(a - b).std(ddof=1) for a, b in itertools.combinations(rows, 2)])
-        pooled = np.sqrt(np.mean(deviations**2))
-        # A deviation from a few repeats is itself uncertain, by about these factors at 95%.
-        freedom = (rows.shape[0] - 1) * (rows.shape[1] - 1)
-        low, high = np.sqrt(freedom / stats.chi2.ppf([0.975, 0.025], freedom))
-        gap = detectable(DEFAULT_REPEATS, 2) * pooled
+        gap = np.expm1(detectable(DEFAULT_REPEATS, 2) * np.median(deviations))
+        rankings = [ranking, *([study.ranking(condition, by="excess")] if study.plan.rounds else [])]
+        decided = " and by excess ".join(str(sum(d.significant for d in r.differences)) for r in rankings)
         print(
-            f"{study.plan.label(condition):10}",
-            f"{pooled:.5f} ({deviations.min():.5f} to {deviations.max():.5f}) ",
-            f"{gap:.4f} ({low * gap:.4f} to {high * gap:.4f})",
+            f"| `{study.plan.label(condition)}` | {np.median(deviations):.3f} ({deviations.min():.3f} to "
+            f"{deviations.max():.3f}) | {gap:.1%} | {decided} of {len(ranking.differences)} |"
         )
 
 

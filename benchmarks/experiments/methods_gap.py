@@ -1,4 +1,4 @@
-"""How much of the gap in excess between arc length and the oracle each method closes (docs/methods.md).
+"""How much of the gap in distance between arc length and the oracle each method closes (docs/methods.md).
 
 The real hands' columns need SHAPEBENCH_DATA.
 """
@@ -22,7 +22,6 @@ METHODS = ["sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
 def arguments(description, repeats):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--repeats", type=int, default=repeats)
-    parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--threads", type=int)
     return parser.parse_args()
 
@@ -34,9 +33,7 @@ def models():
 
 def scorer(key, options):
     """Scores landmarks on one challenge, all against the same samples of the truth."""
-    settings = {"rounds": options.rounds, "threads": options.threads}
-    floor = sb.measure_floor(key.truth, rng=key.seed, **settings)
-    return lambda landmarks: sb.score(landmarks, key, floor=floor, **settings)
+    return lambda landmarks: sb.score(landmarks, key, rounds=0, threads=options.threads)
 
 
 def print_table(header, rows):
@@ -49,14 +46,14 @@ def main():
     names = ["arc-length", *METHODS, "oracle"]
     header, rows = ["method"], [[f"`{name}`"] for name in names]
     for label, truth in models().items():
-        excess = np.empty((len(names), options.repeats))
+        distance = np.empty((len(names), options.repeats))
         for seed in range(options.repeats):
             _, key = sb.generate(truth, rng=seed)
             score = scorer(key, options)
-            excess[:, seed] = [score(run_method(name, key)).excess for name in names]
-        closed = (excess[0] - excess) / (excess[0] - excess[-1])
-        header += [f"{label}: excess", "gap closed"]
-        for row, values, shares in zip(rows, excess, closed, strict=True):
+            distance[:, seed] = [score(run_method(name, key)).distance for name in names]
+        closed = (distance[0] - distance) / (distance[0] - distance[-1])
+        header += [f"{label}: distance", "gap closed"]
+        for row, values, shares in zip(rows, distance, closed, strict=True):
             spread = "" if np.ptp(shares) == 0 else f" ({shares.min():z.0%} to {shares.max():z.0%})"
             row += [f"{values.mean():.4f}", f"{shares.mean():z.0%}{spread}"]
     print_table(header, rows)

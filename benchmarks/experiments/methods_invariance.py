@@ -1,4 +1,4 @@
-"""How far each method's excess moves when its inputs get new frames or new starts (docs/methods.md).
+"""How far each method's distance moves when its inputs get new frames or new starts (docs/methods.md).
 
 The real hands' column needs SHAPEBENCH_DATA.
 """
@@ -11,7 +11,7 @@ from shapebench.geometry.similarity import Similarities
 
 
 def changes(name, key, score, rng):
-    """The change in excess under each kind of move, and the standard error of the excess itself."""
+    """The change in distance under each kind of move, and the standard error of the distance itself."""
     given = key.challenge
     n, n_points, _ = given.contours.shape
 
@@ -24,8 +24,8 @@ def changes(name, key, score, rng):
     moved = {"frames": frames.undo(run(frames.apply(given.contours)))}
     if given.closed:
         moved["starts"] = run([np.roll(c, rng.integers(n_points), axis=0) for c in given.contours])
-    found = {kind: abs(score(landmarks).excess - base.excess) for kind, landmarks in moved.items()}
-    return found | {"s.e.": base.excess_se}
+    found = {kind: abs(score(landmarks).distance - base.distance) for kind, landmarks in moved.items()}
+    return found | {"s.e.": base.distance_se}
 
 
 def main():

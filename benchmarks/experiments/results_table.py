@@ -1,4 +1,4 @@
-"""A study's mean excess and ranks as a Markdown table. Usage: results_table.py FOLDER [TRUTH...]"""
+"""A study's means and ranks as a Markdown table. Usage: results_table.py FOLDER [MEASURE]"""
 
 import sys
 
@@ -9,13 +9,18 @@ def cell(standing):
     if standing is None:
         return "failed"
     ranks = standing.ranks and "–".join(map(str, sorted(set(standing.ranks))))
-    return f"{1000 * standing.excess:.1f}" + (f" ({ranks})" if ranks else "")
+    return (
+        f"{1000 * standing.mean:.1f}"
+        + "†" * standing.worse_than_mean
+        + "‡" * standing.erratic
+        + (f" ({ranks})" if ranks else "")
+    )
 
 
-def main(folder, *truths):
+def main(folder, by=None):
     study = sb.load_study(folder)
-    truths = truths or [condition.truth for condition in study.conditions]
-    columns = [{s.method: s for s in study.ranking(truth).standings} for truth in truths]
+    truths = [condition.truth for condition in study.conditions]
+    columns = [{s.method: s for s in study.ranking(truth, by=by).standings} for truth in truths]
     print("| method |", " | ".join(truths), "|")
     print("|---" * (len(truths) + 1) + "|")
     for method in study.plan.methods:

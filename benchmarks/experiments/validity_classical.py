@@ -7,27 +7,27 @@ from matplotlib.figure import Figure
 
 import shapebench as sb
 from shapebench import quality
-from shapebench.benchmark.scoring import recovered_model, run_method
+from shapebench.benchmark.scoring import recover, run_method
 from shapebench.geometry import splines
 
 
 def main(output):
     _, key = sb.generate("bump", rng=0)
     figure = Figure(figsize=(10, 3), layout="tight")
-    print("| landmarks | compactness | generalisation | specificity | excess | correspondence error |")
+    print("| landmarks | compactness | generalisation | specificity | distance | correspondence error |")
     print("|---" * 6 + "|")
     for row, method in zip(
         figure.subplots(2, 4, sharex=True, sharey=True), ("oracle", "arc-length"), strict=True
     ):
         landmarks = run_method(method, key, threads=1)
-        score = sb.score(landmarks, key, rounds=10, threads=1)
+        score = sb.score(landmarks, key, rounds=0, threads=1)
         curves = [quality.compactness(landmarks), quality.generalisation(landmarks)]
         curves.append(quality.specificity(landmarks, rng=0))
         cells = [f"{curve.values[-1]:.4f} ± {curve.standard_errors[-1]:.4f}" for curve in curves]
-        cells += [f"{score.excess:.4f} ± {score.excess_se:.4f}", f"{score.correspondence_error:.4f}"]
+        cells += [f"{score.distance:.4f} ± {score.distance_se:.4f}", f"{score.correspondence_error:.4f}"]
         print(f"| `{method}` | {' | '.join(cells)} |")
 
-        model = recovered_model(landmarks, key)
+        model = recover(landmarks, key)[0]
         for axes, shape in zip(row, [model.mean, *model.sample(3, rng=1)], strict=True):
             curve = splines.catmull_rom(shape, closed=True, steps=8)
             axes.plot(*np.vstack([curve, curve[:1]]).T, color="0.2", lw=1)

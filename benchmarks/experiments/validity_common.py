@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import real_data
 from truths import spoilers
 
-__all__ = ["models", "spoilers"]
+__all__ = ["models", "real_data", "spoilers"]
 
 
 def models():

@@ -1,9 +1,11 @@
 """Look for a wrong model that scores as well as the oracle. Usage: validity_impostors.py FIGURE.png
 
 Excess is least where the two floors are equal, so each simple fault is first disguised by the rescaling that
-makes them so. Then a search mixes all the spoilers: a recipe slides the landmarks, rescales bands of modes (a
-factor of 0 drops them) and adds jitter. Every candidate is scaled to the same wrongness, so the search cannot
-win by doing nothing. All that is reported is measured on a seed that took no part in choosing it.
+makes them so. Then a search, once against excess and once against the distance, mixes all the spoilers: a
+recipe slides the landmarks, rescales bands of modes (a factor of 0 drops them) and adds jitter. Every
+candidate is scaled to the same wrongness, so the search cannot win by doing nothing.
+
+All that is reported is measured on a seed that took no part in choosing it.
 """
 
 import functools
@@ -14,18 +16,18 @@ from matplotlib.figure import Figure
 from scipy.optimize import brentq
 
 import shapebench as sb
-from shapebench.benchmark.scoring import recovered_model
+from shapebench.benchmark.scoring import recover
 from shapebench.geometry import splines
-from validity_common import spoilers
+from validity_common import models, spoilers
 
 WRONGNESS = 0.25
 BANDS = np.array([1, 1, 2, 4, 8, 112])  # how many modes share each factor
 SLIDES = (0, 0.25, 0.5, 1)
 GENERATIONS, OFFSPRING, PARENTS = 8, 16, 4
-SEARCH = {"rounds": 1, "rng": 100, "threads": 1}
-CHECK = {"rounds": 4, "rng": 0, "threads": 1}
-TRUTHS = ("kidney", "callosum", "femur", "hand")
-DRAWN = ("oracle", "jitter 0.1, disguised", "12 modes, disguised", "searched")
+SEARCH = {"rounds": 1, "rng": 100}
+CHECK = {"rounds": 4, "rng": 0}
+DRAWN_TRUTHS = ("kidney", "callosum", "femur", "hand")
+DRAWN = ("oracle", "jitter 0.1, disguised", "12 modes, disguised", "search against the distance")
 
 slid = functools.cache(spoilers.slid)
 
@@ -64,15 +66,16 @@ def cook(truth, recipe):
         return None
 
 
-def search(truth):
-    """An evolution strategy on excess, with the same random numbers for every candidate."""
+def search(truth, measure):
+    """An evolution strategy on one measure, with the same random numbers for every candidate."""
     rng = np.random.default_rng(0)
-    floor = sb.measure_floor(truth, **SEARCH)
+    options = SEARCH | {"rounds": int(measure == "excess")}
+    floor = sb.measure_floor(truth, **options)
     centre, spread, tried = np.zeros(len(BANDS) + 2), 1.0, []
     for _ in range(GENERATIONS):
         for recipe in rng.normal(centre, spread, (OFFSPRING, len(centre))):
             if cooked := cook(truth, recipe):
-                tried.append((sb.compare(truth, cooked[0], floor=floor, **SEARCH).excess, recipe))
+                tried.append((getattr(sb.compare(truth, cooked[0], floor=floor, **options), measure), recipe))
         tried.sort(key=lambda trial: trial[0])
         centre, spread = np.mean([recipe for _, recipe in tried[:PARENTS]], axis=0), 0.75 * spread
     return tried[0][1]
@@ -87,7 +90,7 @@ def suspects(truth):
     """{label: models}. The oracle has several, as its score depends on the challenge."""
     keys = [sb.generate(truth, rng=seed)[1] for seed in range(4)]
     found = {
-        "oracle": [recovered_model(key.landmarks, key) for key in keys],
+        "oracle": [recover(key.landmarks, key)[0] for key in keys],
         "narrowed to 0.75": [spoilers.rescaled(truth, 0.75)],
         "jitter 0.1, disguised": [disguised(truth, spoilers.jittered(truth, 0.1))],
         "jitter 0.2, disguised": [disguised(truth, spoilers.jittered(truth, 0.2))],
@@ -95,34 +98,24 @@ def suspects(truth):
         "slid 0.5, disguised": [disguised(truth, slid(truth, 0.5))],
         "slid 0.5, then 12 modes, disguised": [disguised(truth, spoilers.truncated(slid(truth, 0.5), 12))],
     }
-    best, done = cook(truth, search(truth))
-    print(f"searched: {done}")
-    return found | {"searched": [best]}
-
-
-def measures(score, own):
-    """Excess, and the rules that might replace it. `own` is the truth's score against itself."""
-    return {
-        "excess": score.excess,
-        "Δb − floor": score.delta_b - score.floor,
-        "Δb − mean of floors": score.delta_b - (score.floor + score.model_floor) / 2,
-        "excess + gap of floors": score.excess + abs(score.floor - score.model_floor),
-        "nearest neighbours": max(
-            abs(score.nearest_truth - own.nearest_truth), abs(score.nearest_model - own.nearest_model)
-        ),
-        "excess + mean shapes": score.excess + score.mean_shape_distance,
-    }
+    if np.count_nonzero(truth.variances) <= 12:  # there is nothing to drop
+        found = {label: group for label, group in found.items() if "12 modes" not in label}
+    for measure, label in (("excess", "search against excess"), ("distance", "search against the distance")):
+        best, done = cook(truth, search(truth, measure))
+        print(f"{label}: {done}")
+        found[label] = [best]
+    return found
 
 
 def report(truth, found):
     floor = sb.measure_floor(truth, **CHECK)
-    own = sb.compare(truth, truth, floor=floor, **CHECK)
-    print(f"| model | wrongness | {' | '.join(measures(own, own))} | standard error of excess |")
+    print("| model | wrongness | distance | times the oracle's | excess |")
+    means = {}
     for label, group in found.items():
         scores = [sb.compare(truth, model, floor=floor, **CHECK) for model in group]
-        values = np.mean([[*measures(score, own).values(), score.excess_se] for score in scores], axis=0)
-        wrong = np.mean([wrongness(truth, model) for model in group])
-        print(f"| {label} | {wrong:.2f} | {' | '.join(f'{1000 * v:.1f}' for v in values)} |", flush=True)
+        distance, excess = means[label] = 1000 * np.mean([(s.distance, s.excess) for s in scores], axis=0)
+        wrong, times = np.mean([wrongness(truth, model) for model in group]), distance / means["oracle"][0]
+        print(f"| {label} | {wrong:.2f} | {distance:.1f} | {times:.2f} | {excess:.1f} |", flush=True)
 
 
 def draw(row, found):
@@ -136,13 +129,13 @@ def draw(row, found):
 
 def main(output):
     figure = Figure(figsize=(10, 9), layout="tight")
-    grid = figure.subplots(len(TRUTHS), len(DRAWN), height_ratios=(1, 0.4, 1, 1), sharex="row", sharey="row")
-    for row, name in zip(grid, TRUTHS, strict=True):
+    grid = figure.subplots(4, len(DRAWN), height_ratios=(1, 0.4, 1, 1), sharex="row", sharey="row")
+    for name, truth in models().items():
         print(f"\n{name}")
-        truth = sb.load_model(name)
         found = suspects(truth)
         report(truth, found)
-        draw(row, found)
+        if name in DRAWN_TRUTHS:
+            draw(grid[DRAWN_TRUTHS.index(name)], found)
     for axes, label in zip(grid[0], DRAWN, strict=True):
         axes.set_title(label, size=11)
     figure.savefig(output, dpi=80)

@@ -171,3 +171,15 @@ def test_run_takes_an_octave_command(cli):
     line = "run kidney -m arc-length --shapes 12 --samples 30 --rounds 2 --threads 1 --command"
     rows = dict(row.split(None, 1) for row in cli(line, f"octave={template}").out.splitlines() if " " in row)
     assert rows["octave"] == rows["arc-length"] != rows["oracle"]
+
+
+def test_score_names_the_turned_and_the_worst_shapes_of_a_training_set(cli):
+    assert cli("generate vertebra -o c --shapes 30 --split train --seed 0").status == 0
+    key = sb.load_key("c.key.npz")
+    landmarks = key.landmarks.copy()
+    landmarks[4] = np.roll(landmarks[4], 32, axis=0)
+    sb.save_landmarks(landmarks, key.challenge, "found.csv")
+    out = cli("score found.csv --key c.key.npz --samples 20 --rounds 0").out
+    assert out.split()[:5] == ["landmarks", "distance", "s.e.", "corr_err", "turned"]
+    for phrase in ("re-posed for the fit: shape05\n", "largest corr_err: shape05 ", "30 training shapes"):
+        assert phrase in out

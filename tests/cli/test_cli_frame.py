@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark import comparison
+from shapebench.benchmark import comparison, display
 from shapebench.cli import output
 
 QUICK = "--samples 20 --rounds 1 --threads 1"
@@ -35,7 +35,7 @@ def test_version(cli):
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [
-        ("compare kidney kidney --rounds 0", "--rounds"),
+        ("compare kidney kidney --rounds -1", "--rounds"),
         ("compare kidney kidney --seed -1", "--seed"),
         ("compare kidney kidney --samples many", "--samples"),
         ("compare kidney kidney --bogus", "--bogus"),
@@ -75,19 +75,36 @@ def test_compare_gives_the_librarys_numbers(cli):
     expected = sb.compare("kidney", "femur", n_samples=20, rounds=1, rng=3, threads=1)
     assert cli(f"compare kidney femur {QUICK} --seed 3 --json").json() == expected.to_dict()
     outcome = cli(f"compare kidney femur {QUICK} --seed 3")
-    assert outcome.out.splitlines()[1].split()[:4] == [
+    assert outcome.out.splitlines()[1].split()[:6] == [
         "femur",
+        *(
+            f"{value:.4f}"
+            for value in (expected.distance, expected.distance_se, expected.mean_shape_distance)
+        ),
         f"{expected.excess:.4f}",
-        "-",
         f"{expected.delta_b:.4f}",
     ]
     assert not outcome.err
 
 
+@pytest.mark.parametrize(
+    ("line", "aligned"),
+    [
+        ("kidney femur", True),
+        ("kidney femur --no-align", False),
+        ("bump starfish", False),
+        ("bump starfish --align", True),
+    ],
+)
+def test_compare_says_whether_it_aligned(cli, line, aligned):
+    assert ("aligned to the truth" in cli(f"compare {line} --samples 20 --rounds 0").out) == aligned
+    assert cli(f"compare {line} --samples 20 --rounds 0 --json").json()["aligned"] == aligned
+
+
 def test_names_stay_text_and_tables_stay_narrow(capsys):
     score = sb.compare("kidney", "kidney", n_samples=20, rounds=2, rng=0, threads=1)
     names = ["[/bold] :smile:", "\x1b[2J\nx", "形" * 8, "n" * 70]
-    output.print_scores((name, score) for name in names)
+    output.say("\n".join(display.score_lines([(name, score) for name in names])))
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].startswith("[/bold] :smile: ")
     assert lines[2].startswith(r"\x1b[2J\nx ")

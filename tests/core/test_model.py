@@ -167,7 +167,7 @@ def test_saving_replaces_a_file_only_when_asked_and_only_whole(tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "upgrade shapebench"),
+        ({"format_version": 3}, "upgrade shapebench"),
         ({"format": "shapebench-key"}, "this is a shapebench key file"),
         ({"format": None}, "names no format"),
         ({"mean": None}, "lacks mean"),

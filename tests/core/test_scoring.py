@@ -7,7 +7,7 @@ import pytest
 import shapebench as sb
 import twins
 from shapebench._random import Stream, stream
-from shapebench.benchmark.correspondence import correspondence_error
+from shapebench.benchmark.correspondence import correspondence_errors
 from shapebench.benchmark.landmarks import place
 from shapebench.geometry import polylines, procrustes, splines
 from shapebench.jaccard import raster
@@ -107,7 +107,7 @@ def test_each_sample_set_is_rasterised_once(monkeypatch):
         raster, "rasterise", lambda sets, *rest: counts.append(len(sets)) or rasterise(sets, *rest)
     )
     sb.evaluate("arc-length", "kidney", n_shapes=200, rounds=3, rng=0)
-    assert sum(counts) == 4 * 3
+    assert sum(counts) == 2 + 4 * 3
 
 
 def test_a_floor_from_other_settings_is_refused():
@@ -129,7 +129,7 @@ def test_a_request_that_cannot_fit_is_refused_before_the_method_runs():
 
 def test_a_score_is_strict_json_and_comes_back(key):
     shares = []
-    for rounds in (1, 3):
+    for rounds in (0, 1, 3):
         score = sb.score(key.landmarks, key, n_samples=40, rounds=rounds, progress=shares.append)
         assert sb.Score.from_dict(json.loads(json.dumps(score.to_dict(), allow_nan=False))) == score
     assert score.delta_b_se == pytest.approx(np.std(score.delta_b_rounds, ddof=1) / np.sqrt(3))
@@ -138,7 +138,7 @@ def test_a_score_is_strict_json_and_comes_back(key):
         "resampled",
         key.truth.hash,
     )
-    assert shares[3:] == pytest.approx(np.arange(1, 10) / 9)
+    assert shares[5:] == pytest.approx(np.arange(1, 11) / 10)
 
 
 @pytest.mark.parametrize("name", ["kidney", "callosum"])
@@ -259,12 +259,57 @@ def test_the_correspondence_error_against_its_definition(closed):
         if closed
         else np.pad(knots, ((0, 0), (1, 1)), constant_values=((0, 0), (0, 1)))
     )
-    misses = []
+    misses = np.full((9, 9, 5), np.nan)
     for i, j in np.argwhere(~np.eye(9, dtype=bool)):
         miss = np.interp(true[i] + closed * (true[i] < ends[i, 0]), ends[i], ends[j]) - true[j]
-        misses.append(np.minimum(miss % 1, -miss % 1) if closed else abs(miss))
-    found = correspondence_error((knots + starts) % 1, (true + starts) % 1, closed=closed)
-    assert found == pytest.approx(np.mean(misses))
+        misses[i, j] = np.minimum(miss % 1, -miss % 1) if closed else abs(miss)
+    found = correspondence_errors((knots + starts) % 1, (true + starts) % 1, closed=closed)
+    assert found.overall == pytest.approx(np.nanmean(misses))
+    assert found.by_landmark == pytest.approx(np.nanmean(misses, axis=(0, 1)))
+    assert found.by_shape == pytest.approx(np.nanmean(misses + misses.transpose(1, 0, 2), axis=(1, 2)) / 2)
+
+
+def test_one_bad_shape_does_not_mark_the_few_that_it_is_paired_with():
+    true = np.tile(np.arange(8) / 8 + 0.01, (800, 1))
+    found = true.copy()
+    found[100] = (found[100] + 0.3) % 1
+    errors = correspondence_errors(found, true, closed=True)
+    assert errors.by_shape == pytest.approx(np.where(np.arange(800) == 100, 0.3, 0.3 / 799))
+    assert errors.by_shape.mean() == pytest.approx(errors.overall)
+
+
+def test_the_errors_say_where_on_the_outline_a_method_fails():
+    key = sb.generate("kidney", n_shapes=40, rng=0)[1]
+    places = np.tile(np.arange(64.0), (40, 1))
+    places[:, 20] += np.random.default_rng(0).uniform(-0.8, 0.8, 40)
+    score = sb.score(splines.evaluate(key.landmarks, places, closed=False), key, n_samples=20, rounds=0)
+    assert np.flatnonzero(score.landmark_errors > 1e-4).tolist() == [20]
+    assert score.shape_errors.shape == (40,)
+
+
+def test_without_rounds_the_distance_is_the_same_and_the_rest_is_missing(key):
+    quick, full = (sb.score(key.landmarks, key, n_samples=60, rounds=rounds) for rounds in (0, 2))
+    assert (quick.distance, quick.distance_se, quick.spread) == (full.distance, full.distance_se, full.spread)
+    assert np.isnan([quick.excess, quick.delta_b, quick.floor, quick.excess_se]).all()
+    assert (quick.to_dict()["excess"], quick.nearest_truth) == (None, None)
+    assert "excess" not in repr(quick)
+
+
+def test_training_shapes_are_in_no_test_challenge(tmp_path):
+    def shapes(**options):
+        key = sb.generate("femur", n_shapes=50, **options)[1]
+        return set(key.transforms.undo(key.landmarks)[:, 0, 0].round(10))
+
+    training = shapes(split="train", rng=0)
+    assert training == shapes(split="train", rng=0)
+    assert not any(training & shapes(rng=seed) for seed in range(20))
+    sb.save_key(sb.generate("femur", n_shapes=5, split="train", rng=0)[1], tmp_path / "key")
+    key = sb.load_key(tmp_path / "key")
+    score = sb.score(key.landmarks, key, **QUICK)
+    assert score == sb.evaluate("oracle", "femur", n_shapes=5, split="train", rng=0, **QUICK)
+    assert score.protocol.split == "train"
+    with pytest.raises(sb.InputError, match="split must be 'test' or 'train'"):
+        sb.generate("femur", split="validation")
 
 
 def test_arc_length_finds_its_own_start(key):

@@ -13,9 +13,10 @@ import shapely
 
 import shapebench as sb
 from shapebench import cli, quality
-from shapebench.benchmark.study import Sample, load_study, run_study
+from shapebench._text import printable
+from shapebench.benchmark.study import Sample, load_study, run_study, summary
 from shapebench.geometry import splines
-from shapebench.report import diagnosis, summary, text, write_report
+from shapebench.report import diagnosis, tables, text, write_report
 
 pytest.importorskip("jinja2")
 matplotlib = pytest.importorskip("matplotlib")
@@ -81,21 +82,23 @@ def test_the_page_is_self_contained_and_names_stay_text(folder):
     page = Page((folder / "report/index.html").read_text("utf-8"))
     assert not {tag for tag, _ in page.tags} & {"script", "i", "link", "iframe"}
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
-    assert len(sources) == 6
+    assert len(sources) == 8
     assert all(source.startswith("data:image/svg+xml;base64,") for source in sources)
     ids = {f"#{attributes['id']}" for _, attributes in page.tags if "id" in attributes}
     assert {attributes["href"] for _, attributes in page.tags if "href" in attributes} == ids
-    for name in (TRUTH, MARKUP, FORMULA, text.plain(MATHS), "<b>bold</b>", "failed in 3 of 3 repeats"):
+    for name in (TRUTH, MARKUP, FORMULA, printable(MATHS), "<b>bold</b>", "failed in 3 of 3 repeats"):
         assert name in page.text
     figure_2 = ElementTree.fromstring(base64.b64decode(sources[0].partition(",")[2]))
     labels = {label.strip() for label in figure_2.itertext()}
-    assert {TRUTH, MARKUP, FORMULA, text.plain(MATHS), "oracle", "truth against itself"} <= labels
+    assert {TRUTH, MARKUP, FORMULA, printable(MATHS), "oracle", "truth against itself"} <= labels
 
 
 def test_the_page_gives_the_studys_numbers(folder):
     page, study = Page((folder / "report/index.html").read_text("utf-8")), load_study(folder)
     for difference in study.ranking().differences:
-        assert "[{:.4f}, {:.4f}]".format(*difference.interval) in page.text.replace("−", "-")
+        assert "[{:.2f}, {:.2f}]".format(*difference.ratio_interval) in page.text
+    assert f"{study.ranking().standings[0].distance:.4f}" in page.text
+    assert "every_eighth()" in page.text
     modes = int(re.search(r"Classical, at (\d+) modes", page.text)[1])
     curve = quality.generalisation(study.row(FORMULA)[0].sample.landmarks, max_modes=modes)
     assert f"{curve.values[-1]:.5f}" in page.text
@@ -114,17 +117,18 @@ def test_chromium_shows_every_figure_and_runs_nothing(folder, tmp_path):
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
     command = [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "page.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert f"[6,{len(MARKUP)},true]" in dom
+    assert f"[8,{len(MARKUP)},true]" in dom
 
 
 def test_csv_holds_the_numbers_in_full_and_no_formula(folder):
     study = load_study(folder)
     rows = {row["method"]: row for row in table(folder, "ranking.csv")}
-    assert rows.keys() == {MARKUP, f"'{FORMULA}", text.plain(MATHS), "[fails]", "oracle"}
-    assert float(rows[MARKUP]["excess"]) == pytest.approx(
-        np.mean([s.excess for s in study.scores(MARKUP)]), 1e-12
-    )
-    assert (rows[text.plain(MATHS)]["best_rank"], rows["[fails]"]["best_rank"]) == ("3", "")
+    assert rows.keys() == {MARKUP, f"'{FORMULA}", printable(MATHS), "[fails]", "oracle"}
+    for measure in ("distance", "excess"):
+        mean = np.mean([getattr(score, measure) for score in study.scores(MARKUP)])
+        assert float(rows[MARKUP][measure]) == pytest.approx(mean, 1e-12)
+        assert float(rows[MARKUP][f"{measure}_low"]) < mean < float(rows[MARKUP][f"{measure}_high"])
+    assert (rows[printable(MATHS)]["best_rank"], rows["[fails]"]["best_rank"]) == ("3", "")
     cells = table(folder, "cells.csv")
     assert len(cells) == 15
     assert [float(c["delta_b"]) for c in cells if c["method"] == "oracle"] == [
@@ -142,14 +146,48 @@ def test_no_name_starts_a_formula(name):
 
 def test_latex_escapes_names(folder):
     source = (folder / "report/ranking.tex").read_text("utf-8")
-    assert r"\_\$\textbackslash{}bad\{\$ 5\%\&\#\textbackslash{}x07 & 3 & " in source
+    assert r"\_\$\textbackslash{}bad\{\$ 5\%\&\#\textbackslash{}x07 & $" in source
     assert "\n{[}fails] & " in source
     assert text.latex("a--b~^") == r"a-{}-b\textasciitilde{}\textasciicircum{}"
 
 
+def test_latex_has_methods_by_truths_with_errors_and_the_best_in_bold():
+    study = run_study(["kidney", "femur"], {"even": "arc-length", "bunched": bunched}, repeats=2, **SMALL)
+    lines = tables.all_tables(study, "distance")["ranking.tex"].splitlines()
+    head, even, bad, oracle = (line.removesuffix(r" \\").split(" & ") for line in lines if " & " in line)
+    a, b = (1000 * score.distance for score in study.scores("even", "femur"))
+    assert head == ["Method", "kidney", "femur"]
+    assert even[2] == rf"$\mathbf{{{(a + b) / 2:.1f}}} \pm {abs(a - b) / 2:.1f}$"
+    assert "dagger" in bad[1]
+    assert "mathbf" not in "".join(bad + oracle)
+
+
+def test_two_wrong_starts_are_named_and_drawn(tmp_path):
+    def two_wrong(contours, *, closed, n_landmarks):
+        landmarks = sb.methods.get("arc-length")(contours, closed=closed, n_landmarks=n_landmarks)
+        landmarks[[16, 122]] = np.roll(landmarks[[16, 122]], 32, axis=1)
+        return landmarks
+
+    run_study("vertebra", two_wrong, repeats=1, out=tmp_path, **SMALL | {"n_shapes": 200, "rounds": 0})
+    assert "shape017, shape123" in str(load_study(tmp_path))
+    assert "2 shapes: shape017, shape123" in write_report(tmp_path).read_text("utf-8")
+    drawn = (tmp_path / "report/figures/1-vertebra-worst-shapes.svg").read_text("utf-8")
+    assert set(re.findall(r"(shape\d+): [\d.]+%, turned", drawn)) == {"shape017", "shape123"}
+    assert not (tmp_path / "report/figures/figure2.svg").exists()
+
+
+def test_a_report_can_lead_with_another_measure(folder, tmp_path):
+    assert (
+        cli.main(["report", str(folder), "--rank-by", "correspondence_error", "-o", str(tmp_path / "report")])
+        == 0
+    )
+    assert "Mean correspondence error (rank)" in (tmp_path / "report/index.html").read_text("utf-8")
+    assert {row["ranked_by"] for row in table(tmp_path, "ranking.csv")} == {"correspondence_error"}
+
+
 def test_figure_files_have_safe_names(folder):
     names = sorted(path.name for path in (folder / "report/figures").iterdir())
-    kinds = ["classical", "landmarks", "modes", "ranking", "worst-pairs"]
+    kinds = ["classical", "errors", "landmarks", "modes", "ranking", "worst-pairs", "worst-shapes"]
     stems = [*(f"1-i-a-i-x-{kind}" for kind in kinds), "figure2"]
     assert names == [f"{stem}.{suffix}" for stem in stems for suffix in ("pdf", "svg")]
 
@@ -159,8 +197,9 @@ def test_the_worst_pairs_are_those_of_an_exact_matching(folder):
 
     study = load_study(folder)
     truth = study.plan.truths[TRUTH]
-    plan = dataclasses.replace(study.plan, n_samples=diagnosis.SHOWN_PAIRS)
-    worst = diagnosis.diagnose(study.row(MARKUP)[0].sample, truth, plan, 1).worst
+    cell = study.row(MARKUP)[0]
+    few = dataclasses.replace(cell.score.protocol, n_samples=diagnosis.SHOWN_PAIRS)
+    worst = diagnosis.diagnose(cell.sample, dataclasses.replace(cell.score, protocol=few), truth, 1).pairs
 
     def region(landmarks):
         return shapely.make_valid(shapely.Polygon(splines.catmull_rom(landmarks, closed=False, steps=16)))
@@ -173,12 +212,12 @@ def test_the_worst_pairs_are_those_of_an_exact_matching(folder):
     assert exact.trace() == pytest.approx(exact[linear_sum_assignment(exact)].sum(), abs=0.01)
 
 
-def test_recovered_modes_face_the_true_ones(folder):
-    truth, plan = sb.load_model("bump"), load_study(folder).plan
-    true_ends = diagnosis.mode_extremes(truth)[0]
+def test_recovered_modes_face_the_true_ones():
+    truth, score = sb.load_model("bump"), sb.compare("bump", "bump", n_samples=10, rounds=0, rng=0)
+    true_ends = diagnosis.mode_ends(truth, 0)
     for shift in range(4):  # another start gives the eigenvectors other signs
         landmarks = np.roll(truth.sample(60, rng=0), shift, axis=1)
-        ends = diagnosis.diagnose(Sample(landmarks, landmarks[:2]), truth, plan, 1).extremes[0]
+        ends = diagnosis.diagnose(Sample(landmarks, landmarks[:2]), score, truth, 1).modes[0].ends
         assert np.abs(np.roll(ends, -shift, axis=1) - true_ends).max() < 0.3 * np.ptp(true_ends, axis=0).max()
 
 
@@ -187,11 +226,16 @@ def test_the_verdict_claims_only_what_the_intervals_show(folder):
 
     def verdict(*methods, repeats=3):
         plan = dataclasses.replace(study.plan, methods=dict.fromkeys([*methods, "oracle"]), repeats=repeats)
-        return summary.verdict(summary.rows(dataclasses.replace(study, plan=plan), plan.conditions[0]))
+        return summary.verdict(
+            summary.rows(dataclasses.replace(study, plan=plan), plan.conditions[0]), "distance"
+        )
 
     assert verdict(MATHS, MARKUP).startswith(f"{MARKUP} is better than every other")
-    assert "lowest excess, but cannot be told apart" in verdict(MARKUP, FORMULA)
-    assert re.search(r"only ranked method. Its excess is 0\.\d+ above the oracle's", verdict(MATHS))
+    assert "lowest mean distance, but is undecided against" in verdict(MARKUP, FORMULA, repeats=2)
+    assert re.search(
+        r"only ranked method. It is worse than the mean shape alone. Its distance is [\d.]+ times",
+        verdict(MATHS),
+    )
     assert verdict(MATHS, MARKUP, repeats=1).startswith("No ranking")
 
 

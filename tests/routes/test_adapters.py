@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark.correspondence import correspondence_error
+from shapebench.benchmark.correspondence import correspondence_errors
 from shapebench.benchmark.landmarks import place
 from shapebench.benchmark.scoring import run_method
 from shapebench.geometry import polylines, procrustes
@@ -31,7 +31,8 @@ def test_landmarks_are_in_order_on_the_contours_and_better_than_their_start(name
     _, key = sb.generate(truth, n_shapes=8, rng=0)
     ours, even = (place(run_method(method, key, threads=1), key) for method in (adapter(name), "arc-length"))
     errors = [
-        correspondence_error(p.positions, p.true_positions, closed=key.challenge.closed) for p in (ours, even)
+        correspondence_errors(p.positions, p.true_positions, closed=key.challenge.closed).overall
+        for p in (ours, even)
     ]
     assert ours.out_of_order == 0
     assert errors[0] < errors[1]

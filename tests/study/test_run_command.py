@@ -30,7 +30,7 @@ def test_a_plain_run_prints_what_evaluate_gives_beside_the_oracle(run, small):
     assert (status, err) == (0, "")
     rows = {line.split()[0]: line.split()[1:] for line in out.splitlines() if line}
     for method in ("arc-length", "oracle"):
-        assert rows[method][0] == f"{sb.evaluate(method, 'callosum', **small, rng=8).excess:.4f}"
+        assert rows[method][0] == f"{sb.evaluate(method, 'callosum', **small, rng=8).distance:.4f}"
     assert "seed 8" in out
     assert "ranks nothing" in out
 
@@ -84,10 +84,20 @@ def test_a_program_is_a_method(run, module):
 def test_repeats_give_a_ranking_and_the_folder_is_reused(run, tmp_path):
     arguments = ["bump", "--repeats", 3, "--out", tmp_path]
     _, first, err = run(*arguments, "-m", "a=arc-length", "-m", "b=arc-length")
-    assert [line.split()[1] for line in first.splitlines() if line[:2] in ("a ", "b ")] == ["1-2", "1-2"]
+    assert [line.split()[1] for line in first.splitlines() if line[:3] in ("a  ", "b  ")] == ["1-2", "1-2"]
+    assert "equivalent (within 5%) to b" in " ".join(first.split())
     _, _, err = run(*arguments, "-m", "a=arc-length")
     assert "0 cells computed and 6 reused" in err
     assert "no longer in the study, though their cells are kept: b" in err
+
+
+def test_a_ranking_can_be_asked_for_by_another_measure_and_is_what_print_shows(run, tmp_path):
+    arguments = ["bump", "--repeats", 2, "--out", tmp_path]
+    assert run(*arguments)[1] == f"{load_study(tmp_path)}\n"
+    _, out, err = run(*arguments, "--rank-by", "correspondence_error")
+    assert "rank  corr_err  minus the best" in out
+    assert "0 cells computed" in err
+    assert json.loads(run(*arguments, "--rank-by", "delta_b", "--json")[1])["rankings"][0]["by"] == "delta_b"
 
 
 def test_the_paper_suite_writes_its_results_and_figure(run, tmp_path, monkeypatch):
@@ -121,6 +131,7 @@ def test_the_standard_suite_has_every_truth_at_every_level(run):
         (["-m", "arc-length", "-m", "arc-length"], "put LABEL= before"),
         (["--command", "no-such-program {input} {output}"], "no such program"),
         (["--scheduler", "nonsense://127.0.0.1:1"], "Dask"),
+        (["--rounds", "0", "--rank-by", "excess"], "excess needs the paper's rounds"),
         (["missing.npz"], "no such model file"),
     ],
 )

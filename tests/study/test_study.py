@@ -113,6 +113,43 @@ def test_the_first_repeats_landmarks_are_kept_in_the_truths_frame(study, tmp_pat
     assert np.abs(first.sample.landmarks.mean(axis=0) - sb.load_model("kidney").mean).max() < 0.02
 
 
+def test_a_frame_has_a_row_for_each_cell(study):
+    pytest.importorskip("pandas")
+    result = study(
+        {"good": "arc-length", "bad": lambda contours, **_: None}, repeats=2, rounds=0, isolate=False
+    )
+    frame = result.to_frame().set_index(["method", "repeat"]).sort_index()
+    assert frame.loc["good", "distance"].tolist() == [score.distance for score in result.scores("good")]
+    assert frame.loc["oracle", "turned"].tolist() == [0, 0]
+    assert frame.loc["bad", "distance"].isna().all()
+    assert frame["excess"].dtype == float
+    assert "return statement" in frame.loc[("bad", 1), "failure"]
+    assert "bad: failed in 2 of 2 repeats" in str(result)
+
+
+def test_a_plan_records_each_methods_options(study, tmp_path):
+    class Spacing:
+        def __init__(self):
+            self.step, self.weights, self._cache = 8, np.zeros(1000), {}
+
+        def __call__(self, contours, *, closed, n_landmarks, rng=None, offset=0):
+            return contours[:, offset :: self.step]
+
+    study({"a": sb.methods.get("euc", levels=1), "b": Spacing()}, out=tmp_path, isolate=False)
+    options = load_study(tmp_path).plan.options
+    assert options["a"].startswith("euc(nodes=8, levels=1, ")
+    assert options["b"] == "Spacing(step=8, weights=<ndarray>, offset=0)"
+
+
+def test_the_landmarks_that_are_kept_are_those_that_were_scored(study, arc_length):
+    def centred(contours, **options):
+        landmarks = arc_length(contours, closed=False, n_landmarks=64)
+        return landmarks - landmarks.mean(axis=1, keepdims=True)
+
+    (cell,) = study(centred, reproject=True, isolate=False).row("centred")
+    assert sb.PointDistributionModel.fit(cell.sample.landmarks, closed=False).hash == cell.score.model_hash
+
+
 @pytest.mark.parametrize("name", ["results.json", "figure2.png", "study.json"])
 def test_a_users_file_is_not_replaced(study, tmp_path, name):
     (tmp_path / name).write_text('{"mine": 1}')

@@ -11,6 +11,31 @@ from truths import spoilers
 OPTIONS = {"n_samples": 400, "rounds": 1, "rng": 0, "threads": 1}
 
 
+def assert_the_distance_rises(truth):
+    options = OPTIONS | {"rounds": 0}
+    assert sb.compare(truth, truth, **options).distance < 1e-4
+    for name in spoilers.LADDERS:
+        steps = [sb.compare(truth, model, **options).distance for _, model in spoilers.ladder(truth, name)]
+        assert all(a < b for a, b in itertools.pairwise([1e-3, *steps])), (name, steps)
+
+
+@pytest.mark.parametrize("name", sb.truths.names())
+def test_the_distance_rises_at_every_step_as_a_built_in_truth_is_spoiled(name):
+    assert_the_distance_rises(sb.load_model(name))
+
+
+@pytest.mark.parametrize("name", real_data.SETS)
+def test_the_distance_rises_at_every_step_as_a_real_model_is_spoiled(name):
+    assert_the_distance_rises(real_data.model(name))
+
+
+def test_a_ragged_or_slid_kidney_does_not_tie_the_oracle():
+    truth, options = sb.load_model("kidney"), OPTIONS | {"rounds": 0}
+    oracle = sb.evaluate("oracle", truth, **options).distance
+    for impostor in (spoilers.rescaled(spoilers.jittered(truth, 0.1), 0.97), spoilers.slid(truth, 0.5)):
+        assert sb.compare(truth, impostor, **options).distance > 1.4 * oracle
+
+
 def assert_excess_rises(truth):
     floor = sb.measure_floor(truth, **OPTIONS)
     for name in spoilers.LADDERS:

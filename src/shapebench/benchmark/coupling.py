@@ -78,17 +78,21 @@ class Coupling:
 
 
 def couple(first: PointDistributionModel, second: PointDistributionModel) -> Coupling:
-    """The better of two couplings: one fitted on the mean shapes, and one on a few of that one's pairs.
+    """The better of the `candidates`. Pilots have their own random numbers, so no seed sways the choice."""
+    return min(candidates(first, second), key=Coupling.pilot_distance)
 
-    The second is often better where features move far, because it sees them in their other places too. The
-    pilots have random numbers of their own, so the choice depends on the models alone and not on a seed.
+
+def candidates(first: PointDistributionModel, second: PointDistributionModel) -> tuple[Coupling, Coupling]:
+    """A coupling that is fitted on the mean shapes, and one that is fitted on a few of that one's pairs.
+
+    The second is often better where features move far, because it sees them in their other places too.
     """
     a, b = _Boundary(first), _Boundary(second)
     on_means = Coupling.from_agreement(first, second, _agreement(a, a.mean, b, b.mean))
     z, turned = on_means.scores(_FITTING_PAIRS // 2, stream(0, Stream.COUPLING_PILOT, 0))
     pairs = zip(a.both_ways(z), b.both_ways(turned), strict=True)
     on_pairs = Coupling.from_agreement(first, second, np.sum([_agreement(a, p, b, q) for p, q in pairs], 0))
-    return min(on_means, on_pairs, key=Coupling.pilot_distance)
+    return on_means, on_pairs
 
 
 def shapes(model: PointDistributionModel, scores: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from ..jaccard import jaccard_distance_matrix
 FORMAT_VERSION = 1
 LEAST_SHAPES = 8  # a quarter of a set is the least that is matched
 
+_Matrix: TypeAlias = np.typing.NDArray[np.float32]
+
+_MEASURES = ("delta_b", "floor", "model_floor", "nn_accuracy", "coverage")
 _MOST_TIMES_THE_SMALLER = 4  # more of the larger set would cost much, and add little
 _MATRIX_SHARE = 0.4  # of the work, roughly
 
@@ -100,7 +103,7 @@ def compare_samples(
     _checks.require_memory(8 * (len(a) + len(b)) ** 2, f"comparing {len(a):,} shapes with {len(b):,}")
     matrices = []
     for first, second in ((a, b), (a, a), (b, b)):
-        matrices.append(jaccard_distance_matrix(first, second, threads=threads))
+        matrices.append(jaccard_distance_matrix(first, second, threads=threads).astype(np.float32))
         report(_MATRIX_SHARE * len(matrices) / 3)
     distances = _Distances(*matrices)
 
@@ -108,11 +111,12 @@ def compare_samples(
         """The measures on the whole sets, and the gap between those on two halves that share no shape."""
         source = stream(seed, Stream.SPLITS, index)
         rows, columns = source.permutation(len(a)), source.permutation(len(b))
+        whole = distances.measure(rows, columns, source)
         first, second = (
             np.mean([distances.measure(r, c, source) for _ in range(_SPLITS_OF_A_HALF)], axis=0)
             for r, c in zip(_halves(rows), _halves(columns), strict=True)
         )
-        return distances.measure(rows, columns, source), first - second
+        return whole, first - second
 
     results = []
     for start in range(0, rounds, threads):
@@ -157,35 +161,40 @@ def _halves(indices: Indices) -> tuple[Indices, Indices]:
     return indices[:half], indices[half : 2 * half]
 
 
-_MEASURES = ("delta_b", "floor", "model_floor", "nn_accuracy", "coverage")
-
-
 class _Distances(NamedTuple):
     """Between the reference and the generated shapes, within the reference, and within the generated."""
 
-    across: Floats
-    reference: Floats
-    generated: Floats
+    across: _Matrix
+    reference: _Matrix
+    generated: _Matrix
 
     def measure(self, rows: Indices, columns: Indices, rng: np.random.Generator) -> Floats:
         """The `_MEASURES`, on equally many of these reference and generated shapes, split at random."""
         n = min(len(rows), len(columns))
         rows, columns = rng.permutation(rows)[:n], rng.permutation(columns)[:n]
-        across = self.across[np.ix_(rows, columns)]
-        own = [m[np.ix_(i, i)] for m, i in ((self.reference, rows), (self.generated, columns))]
+        across = _block(self.across, rows, columns)
+        own = _block(self.reference, rows, rows), _block(self.generated, columns, columns)
         first, second = slice(n // 2), slice(n // 2, n // 2 * 2)
         delta_b = (_matched(across[first, first]) + _matched(across[second, second])) / 2
         floors = [_matched(matrix[first, second]) for matrix in own]
 
         # A shape is taken for a member of its nearest neighbour's set. A tie is half right.
-        leads = []
-        for matrix, nearest_other in zip(own, (across.min(axis=1), across.min(axis=0)), strict=True):
+        leads, nearest_reference = [], across.min(axis=0)
+        for matrix, nearest_other in zip(own, (across.min(axis=1), nearest_reference), strict=True):
             np.fill_diagonal(matrix, np.inf)
             leads.append(np.sign(nearest_other - matrix.min(axis=1)))
         # A shape that overlaps no reference shape covers none.
-        covered = np.unique(across.argmin(axis=0)[across.min(axis=0) < 1])
-        return np.array([delta_b, *floors, (1 + np.mean(leads)) / 2, len(covered) / n])
+        covered = (across == np.where(nearest_reference < 1, nearest_reference, -1)).any(axis=1)
+        return np.array([delta_b, *floors, (1 + np.mean(leads, dtype=float)) / 2, covered.mean()])
 
 
-def _matched(distances: Floats) -> float:
-    return float(distances[linear_sum_assignment(distances, threads=1)].mean())
+def _block(matrix: _Matrix, rows: Indices, columns: Indices) -> _Matrix:
+    """`matrix[np.ix_(rows, columns)]`, a few rows at a time, which keeps them in the cache."""
+    block = np.empty((len(rows), len(columns)), matrix.dtype)
+    for start in range(0, len(rows), 32):
+        matrix[rows[start : start + 32]].take(columns, axis=1, out=block[start : start + 32], mode="clip")
+    return block
+
+
+def _matched(distances: _Matrix) -> float:
+    return float(distances[linear_sum_assignment(distances, threads=1)].mean(dtype=float))

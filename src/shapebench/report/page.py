@@ -24,7 +24,7 @@ _FROM_TRUTH = {
     "mean_shape_distance": "Mean shape",
     "correspondence_error": "Corresp. error",
 }
-_NAMED_SHAPES = 20  # of a method's turned ones, in each repeat
+_NAMED_SHAPES = 10  # of a method's turned ones, in each repeat
 
 
 @dataclass

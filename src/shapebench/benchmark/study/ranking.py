@@ -31,9 +31,10 @@ class Standing:
         distance, excess: their means, whichever measure is ranked. None if they were not measured.
         ranks: the best and the worst place that the paired intervals allow. None for the oracle, which is a
             reference and takes no place, and None when there is one repeat.
-        tied_with: the rows that it is not shown to differ from. Most such pairs are merely undecided.
+        tied_with: the rows that it is placed neither before nor behind. Most such pairs are merely undecided.
         equivalent_to: those of them that it is shown to be within 5% of.
-        erratic: whether its worst repeat is far worse than its best.
+        erratic: whether its worst repeat is far worse than its best. If so, that repeat decides its
+            place against any steady method that the intervals leave undecided.
         worse_than_mean: whether its mean distance is above the truth's spread.
     """
 
@@ -127,13 +128,13 @@ def rank(
     differences = [contrast(high, low, values[high], values[low], risk / len(pairs)) for low, high in pairs]
     erratic = _erratic(values) if version >= 2 else set()
     ahead = {pair for d in differences if (pair := _ahead(d, values, erratic))}
-    findings = {frozenset((d.first, d.second)): d.finding for d in differences}
+    equivalent = [{d.first, d.second} for d in differences if d.finding == "equivalent"]
     rivals = [name for name in order if name != ORACLE]
 
     def standing(name: str) -> Standing:
         best = 1 + sum((rival, name) in ahead for rival in rivals)
         worst = len(rivals) - sum((name, rival) in ahead for rival in rivals)
-        against = {other: findings[frozenset((name, other))] for other in order if other != name}
+        tied = [other for other in order if other != name and not {(other, name), (name, other)} & ahead]
         distance = mean_of(scores[name], "distance")
         return Standing(
             method=name,
@@ -142,8 +143,8 @@ def rank(
             distance=distance,
             excess=mean_of(scores[name], "excess"),
             ranks=(best, worst) if repeats > 1 and name != ORACLE else None,
-            tied_with=tuple(other for other, finding in against.items() if finding != "different"),
-            equivalent_to=tuple(other for other, finding in against.items() if finding == "equivalent"),
+            tied_with=tuple(tied),
+            equivalent_to=tuple(other for other in tied if {name, other} in equivalent),
             erratic=name in erratic,
             worse_than_mean=exceeds_spread(distance, mean_of(scores[name], "spread")),
         )
@@ -169,14 +170,13 @@ def _ahead(d: Difference, values: Mapping[str, Sequence[float]], erratic: set[st
     """The pair's better and worse method, if their order is settled.
 
     A few wild repeats make every interval of a method wide. Left undecided, it would pass for unbeaten and
-    widen everyone's rank. So against a steady method it is judged by its worst repeat.
+    widen everyone's rank. So an erratic method and a steady one are ordered by their worst repeats.
     """
     if d.significant and d.mean > 0:
         return d.second, d.first
-    for steady, wild in itertools.permutations((d.first, d.second)):
-        if wild in erratic and steady not in erratic and max(values[wild]) > max(values[steady]):
-            return steady, wild
-    return None
+    if (d.first in erratic) == (d.second in erratic):
+        return None
+    return (d.second, d.first) if max(values[d.second]) <= max(values[d.first]) else (d.first, d.second)
 
 
 def _check_paired(scores: Mapping[str, Sequence[Score]]) -> int:

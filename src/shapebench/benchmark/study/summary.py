@@ -34,6 +34,7 @@ MEASURES = (
 )
 CELL_COLUMNS = (*Condition._fields, "method", "repeat", "seed", *MEASURES, "seconds", "threads", "failure")
 
+_TIES = {"equivalent": f"equivalent (within {EQUIVALENCE:.0%}) to", "undecided": "undecided against"}
 _WORDS = {"delta_b": "Δb", "model_floor": "model floor", "correspondence_error": "correspondence error"}
 
 
@@ -177,11 +178,11 @@ def protocol_sentence(plan: Plan) -> str:
 
 
 def ties(standing: Standing, among: Sequence[str]) -> list[str]:
-    """What is known of the rows, out of `among`, that `standing` is not shown to differ from."""
+    """What is known of the rows, out of `among`, that `standing` is tied with."""
     tied = [other for other in standing.tied_with if other in among]
     groups = {
-        f"equivalent (within {EQUIVALENCE:.0%}) to": [o for o in tied if o in standing.equivalent_to],
-        "undecided against": [o for o in tied if o not in standing.equivalent_to],
+        _TIES["equivalent"]: [o for o in tied if o in standing.equivalent_to],
+        _TIES["undecided"]: [o for o in tied if o not in standing.equivalent_to],
     }
     return [f"{phrase} {', '.join(names)}" for phrase, names in groups.items() if names]
 
@@ -199,6 +200,11 @@ def verdict(rows: list[Row], by: Measure) -> str:
     elif doubts or first.ranks != (1, 1):
         but = f", but is {' and '.join(doubts)}" if doubts else ""
         claim = f"{first.method} has the lowest mean {words(by)}{but}."
+    elif wild := [
+        row.method for row in rows if row.behind and not row.behind.significant and row is not oracle
+    ]:
+        claim = f"{first.method} is better than every other steady method"
+        claim += f" (erratic, and placed by the worst repeat: {', '.join(wild)})."
     else:
         claim = f"{first.method} is better than every other ranked method."
     if first.worse_than_mean:
@@ -206,7 +212,7 @@ def verdict(rows: list[Row], by: Measure) -> str:
     if not oracle.behind:
         return claim
     if not oracle.behind.significant:
-        return f"{claim} It is {ties(first, [ORACLE])[0].removesuffix(ORACLE)}the oracle."
+        return f"{claim} It is {_TIES[oracle.behind.finding]} the oracle."
     lead = oracle.behind.reversed()
     if lead.ratio:
         return f"{claim} Its distance is {factor(lead.ratio)} times the oracle's."
