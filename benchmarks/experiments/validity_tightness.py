@@ -4,6 +4,8 @@ In expectation, any matching of samples is above the limit, and any function tha
 Jaccard distance gives a value below it (Kantorovich duality). Few modes and many samples bring the two close.
 """
 
+import itertools
+
 import numpy as np
 
 import shapebench as sb
@@ -63,7 +65,7 @@ def recovered_models(truth):
 
 def few_modes():
     print("| truth | modes | method | as drawn | distance | N = 32,000 | independent | lower bound |")
-    for name, n_modes in [*((name, k) for name in TRUTHS for k in (2, 3)), ("bump", 1)]:
+    for name, n_modes in itertools.product(TRUTHS, (2, 3)):
         truth = spoilers.truncated(sb.load_model(name), n_modes)
         for method, model in recovered_models(truth).items():
             pair = coupling.couple(truth, model)

@@ -151,11 +151,9 @@ def test_the_command_reads_outlines_stacks_of_masks_and_folders_of_images(tmp_pa
         assert cli.main(["compare-samples", "outlines.npy", generated, "--seed", "0", "--json"]) == 0
         assert json.loads(capsys.readouterr().out) == expected.to_dict()
     assert cli.main(["compare-samples", "outlines.npy", "images", "--seed", "0"]) == 0
-    assert capsys.readouterr().out.split()[3:6] == [
-        "excess",
-        f"{expected.excess:.4f}",
-        f"{expected.excess_se:.4f}",
-    ]
+    rows = capsys.readouterr().out.splitlines()[1:4]
+    for name, row in zip(("excess", "nn_accuracy", "coverage"), rows, strict=True):
+        assert row.split()[:3] == [name, *(f"{getattr(expected, key):.4f}" for key in (name, f"{name}_se"))]
     (tmp_path / "images/3.png").write_text("no image")
     assert cli.main(["compare-samples", "outlines.npy", "images"]) == 1
     assert "3.png" in capsys.readouterr().err

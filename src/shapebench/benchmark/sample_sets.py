@@ -63,9 +63,8 @@ class SampleComparison:
     seed: int
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, "shapebench_version": __version__} | dataclasses.asdict(
-            self
-        )
+        versions = {"format_version": FORMAT_VERSION, "shapebench_version": __version__}
+        return versions | dataclasses.asdict(self)
 
     def __repr__(self) -> str:
         names = ("excess", "nn_accuracy", "coverage")

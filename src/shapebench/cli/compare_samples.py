@@ -11,8 +11,8 @@ from .reading import reads_shapes
 
 _MEANINGS = {
     "excess": "0 is ideal, and lower is better",
-    "nn_accuracy": "0.5 is ideal; lower means copies of the reference",
-    "coverage": "higher is better; a perfect generator gets 0.4 to 0.6",
+    "nn_accuracy": "0.5 is ideal; lower means copies",
+    "coverage": "a perfect generator gets 0.4 to 0.6",
     "delta_b": "reference against generated; alone, it flatters",
     "floor": "reference against itself",
     "model_floor": "generated against itself",
