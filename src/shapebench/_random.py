@@ -22,8 +22,7 @@ class Stream(enum.IntEnum):
     REPEAT = 7
     COUPLED_SAMPLES = 8
     COUPLING_PILOT = 9
-    TRAINING = 10
-    SPLITS = 11
+    SPLITS = 10
 
 
 def generator(rng: RngLike) -> np.random.Generator:

@@ -82,7 +82,8 @@ def generate(
             shape's rms radius. The true landmarks move with the boundary.
         split: "train" gives shapes for learning or tuning. They come from random streams of their own, so no
             "test" challenge holds one of them, whatever its seed.
-        rng: a seed or generator; by default a fresh seed, which the key keeps.
+        rng: a seed or generator; by default a fresh seed, which the key keeps. Sets of different sizes from
+            one seed share no shape.
     """
     model = load_model(truth)
     n = _checks.count(n_shapes, "n_shapes", least=2)
@@ -97,8 +98,12 @@ def generate(
     _checks.require_memory(160 * n * n_points, f"a challenge of {n:,} shapes")
     seed = seed_from(rng)
 
+    # The paper's test set draws from the seed's own streams. Every other size, and every training set, has a
+    # branch to itself, so that a small set is not the start of a large one.
+    branch = () if (n, split) == (800, "test") else (n, int(split == "train"))
+
     def source(purpose: Stream) -> np.random.Generator:
-        return stream(seed, purpose, Stream.TRAINING) if split == "train" else stream(seed, purpose)
+        return stream(seed, purpose, *branch)
 
     with single_threaded_blas():
         landmarks = model.sample(n, rng=source(Stream.SHAPES))
