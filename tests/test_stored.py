@@ -1,6 +1,5 @@
 """Files that released versions saved, all from a small synthetic model. Each must open, whole."""
 
-import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -49,11 +48,18 @@ def test_a_study_of_protocol_1_is_shown_by_excess(saved):
     assert "Mean excess (rank)" in sb.write_report(saved / "study").read_text("utf-8")
 
 
-def test_a_recorded_seed_repeats_its_score_within_the_accuracy(saved):
-    old = sb.load_study(saved / "study").scores("oracle")[0]
-    new = sb.evaluate("oracle", saved / "model.npz", n_shapes=6, n_samples=40, rounds=2, rng=0)
-    assert new.protocol == dataclasses.replace(old.protocol, version=2, split="test")
-    assert new.delta_b_rounds == pytest.approx(old.delta_b_rounds, abs=1e-4)
+def test_a_seed_repeats_a_released_versions_rounds_at_the_papers_size():
+    model = Path(__file__).parent / "stored" / "0.3.0" / "model.npz"
+    score = sb.evaluate("oracle", model, n_samples=40, rounds=2, rng=0)
+    assert score.delta_b_rounds == pytest.approx((0.106694, 0.093163), abs=1e-4)
+
+
+def test_a_studys_landmarks_repeat_their_score_within_the_accuracy(saved):
+    study = sb.load_study(saved / "study")
+    (cell, *_), (truth,) = study.row("oracle"), study.plan.truths.values()
+    model = sb.PointDistributionModel.fit(cell.sample.landmarks, closed=truth.closed)
+    again = sb.compare(truth, model, n_samples=40, rounds=2, rng=0)
+    assert again.delta_b_rounds == pytest.approx(cell.score.delta_b_rounds, abs=1e-4)
 
 
 def test_old_files_of_models_from_outlines_are_known_as_such():

@@ -16,7 +16,6 @@ class Stream(enum.IntEnum):
     TRANSFORMS = 1
     STARTS = 2
     NOISE = 3
-    METHOD = 4
     TRUTH_SAMPLES = 5
     MODEL_SAMPLES = 6
     REPEAT = 7

@@ -226,6 +226,54 @@ def test_a_dask_worker_killed_midway_changes_nothing(
     assert max(cell.seconds for cell in result.row("m")) < 100
 
 
+def test_a_method_is_held_to_its_threads_whatever_a_worker_was_told(study, cluster):
+    def method(contours, *, closed, n_landmarks, threads):
+        print(threads, os.environ["OMP_NUM_THREADS"], os.environ["OPENBLAS_NUM_THREADS"])
+        return contours[:, ::8]
+
+    assert study(method, threads=2, scheduler=cluster.scheduler_address).row("method")[0].output == "2 2 2\n"
+
+
+@pytest.mark.parametrize("where", ["dask", "thread pool"])
+def test_ctrl_c_stops_a_method_on_an_executor(study, request, tmp_path, wait_until, wait_for_exit, where):
+    note = tmp_path / "pid"
+
+    def stalls(contours, **_):
+        note.write_text(f"{os.getpid()}\n")
+        time.sleep(100)
+
+    def press_ctrl_c():
+        wait_until(lambda: note.exists() and note.read_text().endswith("\n"))
+        signal.pthread_kill(caller, signal.SIGINT)
+
+    caller, handler = threading.get_ident(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+    with ThreadPoolExecutor(2) as pool:
+        engine = {"executor": pool}
+        if where == "dask":
+            engine = {"scheduler": request.getfixturevalue("cluster").scheduler_address}
+        threading.Thread(target=press_ctrl_c).start()
+        with pytest.raises(KeyboardInterrupt):
+            study(stalls, **engine)
+        wait_for_exit([int(note.read_text())])
+        assert not study("arc-length", **engine).failures
+
+
+@pytest.mark.parametrize("ending", ["returns", "raises", "exits"])
+def test_only_the_parent_of_a_method_that_forks_answers(study, ending):
+    def forks(contours, **_):
+        if child := os.fork():
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            return contours[:, ::8]
+        if ending == "exits":
+            sys.exit(3)
+        return contours[:, :64] if ending == "returns" else 1 / 0
+
+    (cell,) = study(forks, rng=0, time_limit=60).row("forks")
+    assert [cell.score] == study({"m": lambda c, **_: c[:, ::8]}, rng=0, isolate=False).scores("m")
+    assert int(cell.output.split()[-1]) == {"returns": 0, "raises": 1, "exits": 3}[ending]
+
+
 def test_a_command_that_runs_out_of_time_shows_its_last_output(study):
     program = f"{sys.executable} -c \"import time; print('halfway', flush=True); time.sleep(600)\""
     result = study({"slow": sb.methods.Command(program + " {input} {output}")}, time_limit=3)

@@ -37,6 +37,7 @@ KINDS = {
     "slots": "class M:\n __slots__ = ('k',)\n def __call__(self, c): pass\nmethod = M(); method.k = X",
     "base": "class B:\n @property\n def k(s): return X\nclass M(B):\n def f(s): pass\nmethod = M().f",
     "dataclass": "import dataclasses as d\n@d.dataclass\nclass M:\n k: int\n def f(s): pass\nmethod = M(X).f",
+    "annotated": "class M:\n k: int = X\n def f(s, c: list) -> list: pass\nmethod = M().f",
     "enum": "import enum\nclass E(enum.Enum):\n A = X\ndef method(c): return E.A",
     "abstract": "import abc\nclass M(abc.ABC):\n @staticmethod\n def f(): return X\nmethod = lambda: M()",
     "ordered": "import collections as c\nD = c.OrderedDict(a=c.deque([X]))\nmethod = lambda: D",

@@ -88,7 +88,7 @@ def test_repeats_give_a_ranking_and_the_folder_is_reused(run, tmp_path):
     assert "equivalent (within 5%) to b" in " ".join(first.split())
     _, _, err = run(*arguments, "-m", "a=arc-length")
     assert "0 cells computed and 6 reused" in err
-    assert "no longer in the study, though their cells are kept: b" in err
+    assert f"the earlier study is kept in {tmp_path / 'earlier' / '1'}; this one has no method b" in err
 
 
 def test_a_ranking_can_be_asked_for_by_another_measure_and_is_what_print_shows(run, tmp_path):

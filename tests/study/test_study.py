@@ -150,20 +150,6 @@ def test_the_landmarks_that_are_kept_are_those_that_were_scored(study, arc_lengt
     assert sb.PointDistributionModel.fit(cell.sample.landmarks, closed=False).hash == cell.score.model_hash
 
 
-@pytest.mark.parametrize("name", ["results.json", "figure2.png", "study.json"])
-def test_a_users_file_is_not_replaced(study, tmp_path, name):
-    (tmp_path / name).write_text('{"mine": 1}')
-    with pytest.raises(sb.InputError, match=name):
-        study("arc-length", out=tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']
-
-
-def test_a_newer_format_is_refused(study, tmp_path):
-    (tmp_path / "study.json").write_text('{"format": "shapebench-study", "format_version": 99}')
-    with pytest.raises(sb.FormatError, match="newer shapebench"):
-        load_study(tmp_path)
-
-
 def test_progress_rises_to_one_within_cells_and_nothing_is_printed(study, capfd):
     def chatty(contours, *, closed, n_landmarks):
         print("hello")

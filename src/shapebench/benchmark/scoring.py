@@ -1,6 +1,5 @@
 """Steps C3 and C4: from a method, or its landmarks, to a score."""
 
-import contextlib
 import dataclasses
 import operator
 from collections.abc import Callable
@@ -9,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _blas, _checks, _threads, methods
-from .._random import Stream, stream
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
 from ..model import PointDistributionModel
 from ..truths import ModelLike
+from .calling import call_method, method_seed
 from .challenge import Inputs, Key, Split, generate
 from .comparison import check_settings, compare
 from .correspondence import correspondence_errors
@@ -35,16 +34,7 @@ def run_method(method: methods.Method | str, key: Key, *, threads: int | None = 
     function = methods.get(method) if isinstance(method, str) else method
     if not callable(function):
         raise InputError(f"method must be a function or a method's name, got {type(method).__name__}")
-    threads = _threads.resolve(threads)
-    with _blas.single_threaded_blas() if threads == 1 else contextlib.nullcontext():
-        return methods.call(
-            function,
-            key.challenge.contours.copy(),
-            closed=key.challenge.closed,
-            n_landmarks=key.challenge.n_landmarks,
-            rng=stream(key.seed, Stream.METHOD),
-            threads=threads,
-        )
+    return call_method(function, key.challenge, method_seed(key.seed), _threads.resolve(threads))
 
 
 def recover(landmarks: Floats, key: Key) -> tuple[PointDistributionModel, tuple[str, ...]]:

@@ -16,10 +16,10 @@ _METHOD = re.compile(r"(?:(?P<label>[^=(]+)=)?(?P<spec>(?P<name>[^=(]+)(?P<optio
 _COMMAND = re.compile(r"(?:(?P<label>[\w.+-]+)=)?(?P<template>.*)", re.DOTALL)
 
 
-def parse(specs: Sequence[str], commands: Sequence[str], command_format: Any) -> dict[str, MethodLike]:
+def parse(specs: Sequence[str], commands: Sequence[str], **command_options: Any) -> dict[str, MethodLike]:
     """The methods by label, from `[LABEL=]NAME[(OPTION=VALUE, ...)]` and `[LABEL=]PROGRAM ARGUMENT...`."""
     with contextlib.redirect_stdout(sys.stderr):  # a module may print as it is imported
-        pairs = [*map(_method, specs), *(_command(command, command_format) for command in commands)]
+        pairs = [*map(_method, specs), *(_command(command, command_options) for command in commands)]
     labels = [label for label, _ in pairs]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"two methods are called {twice[0]!r}; put LABEL= before one of them")
@@ -55,8 +55,8 @@ def _value(node: ast.expr) -> Any:
     return ast.literal_eval(node)
 
 
-def _command(text: str, format: Any) -> tuple[str, MethodLike]:
+def _command(text: str, options: dict[str, Any]) -> tuple[str, MethodLike]:
     match = _COMMAND.fullmatch(text.strip())
     assert match
-    command = methods.Command(match["template"], timeout=None, format=format)  # the study sets the limit
+    command = methods.Command(match["template"], timeout=None, **options)  # the study sets the limit
     return match["label"] or method_name(command), command

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -26,6 +27,23 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """Print a remark or an error, on standard error."""
     _write(text, file=sys.stderr)
+
+
+@contextlib.contextmanager
+def noting_the_log() -> Iterator[None]:
+    """Print what the package logs as remarks, whatever a method's module has done to `logging`."""
+
+    def show(record: logging.LogRecord) -> bool:
+        note(record.getMessage())
+        return False
+
+    log = logging.getLogger("shapebench")
+    log.setLevel(logging.WARNING)
+    log.addFilter(show)
+    try:
+        yield
+    finally:
+        log.removeFilter(show)
 
 
 def print_json(value: Any) -> None:

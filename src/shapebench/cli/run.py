@@ -14,11 +14,10 @@ from ..benchmark.study import Cell, Condition, Slot, Study, run_study
 from ..benchmark.study.display import study_text
 from ..benchmark.study.ranking import choose_measure
 from ..benchmark.study.runner import DEFAULT_REPEATS
-from ..benchmark.study.store import Store
 from ..errors import MissingExtraError
 from ..report import save_figure_2
 from . import method_specs, options
-from .output import note, print_json, progress_bar, say
+from .output import note, noting_the_log, print_json, progress_bar, say
 
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
 
@@ -63,6 +62,13 @@ def run(
     command_format: Annotated[
         CommandFormat, typer.Option(help="Of a program's input and output.")
     ] = CommandFormat.CSV,
+    command_version: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="The programs' version. Stored cells of this version are reused without a check.",
+        ),
+    ] = None,
     suite: Annotated[
         Suite | None,
         typer.Option(
@@ -143,9 +149,8 @@ def run(
             heard.add(slot.method)
             note(f"{printable(slot.method)} printed:\n{_indent(cell.output)}")
 
-    chosen = method_specs.parse(specs, commands, command_format.value)
-    earlier = Store(out).stored_plan() if out else None
-    with progress_bar("scoring") as progress:
+    chosen = method_specs.parse(specs, commands, format=command_format.value, version=command_version)
+    with progress_bar("scoring") as progress, noting_the_log():
         study = run_study(
             _named_models([*sources, *(models or [])]),
             chosen,
@@ -161,6 +166,7 @@ def run(
             rng=seed,
             time_limit=time_limit or None,
             retry=retry,
+            send_variables=False,  # no code has run since the methods' modules were imported
             threads=threads,
             workers=workers,
             scheduler=scheduler,
@@ -179,8 +185,6 @@ def run(
         note(f"{len(study.cells) - len(stored)} cells computed and {len(stored)} reused, in {out}")
         if any(cell.score is None for cell in stored):
             note("failed cells were among those reused; --retry computes them again")
-        if left := [name for name in (earlier.methods if earlier else ()) if name not in study.plan.methods]:
-            note(f"no longer in the study, though their cells are kept: {printable(', '.join(left))}")
     if study.failures:
         raise typer.Exit(1)
 

@@ -39,12 +39,15 @@ class Command:
             with spaces stays one argument.
         timeout: seconds after which the program and all that it started are killed; None for no limit.
         format: of both files: "csv", "mat" or "npz".
+        version: your word that the program is unchanged for as long as this is. A study then reuses its
+            stored cells without running it to check.
     """
 
     template: str
     _: KW_ONLY
     timeout: float | None = 3600.0
     format: challenge_file.Format = "csv"
+    version: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.template, str):

@@ -1,4 +1,4 @@
-"""A digest of a method that is the same in every run, until something that the method depends on changes.
+"""A digest of a method's code and options, the same in every run. `revisions` finds the other changes.
 
 A function or class that can be imported counts as its name, and its module is noted so that the source
 files can be added. One that cannot (a lambda, a closure, anything from a script or a notebook) counts as
@@ -7,6 +7,7 @@ Pickles themselves would not do: they hold line numbers, file names and the orde
 """
 
 import contextlib
+import ctypes
 import dis
 import functools
 import hashlib
@@ -14,24 +15,33 @@ import inspect
 import secrets
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...methods import Command
+from ... import methods
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 
-# Filled in by Python, some of them at first use.
-_CLASS_BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__slotnames__", "__weakref__", "_abc_impl"}
+# What they hold, such as an address, means nothing in another process.
+_HANDLES = (ctypes.CDLL, Executor)
+
+# Filled in by Python, some of them at first use. Lazy annotations hold the class's line number.
+_CLASS_BOOKKEEPING = {
+    *("__dict__", "__doc__", "__firstlineno__", "__slotnames__", "__weakref__", "_abc_impl"),
+    *("__annotate_func__", "__annotations_cache__"),
+}
 
 
 class Fingerprinter:
     """Digests values, and gathers the modules and the commands' files that they lead to."""
 
-    def __init__(self) -> None:
+    def __init__(self, opaque: Callable[[], str] = secrets.token_hex) -> None:
+        """`opaque` stands for a value that cannot be pickled. By default, no two digests of it agree."""
+        self.opaque = opaque
         self.modules: set[str] = set()
         self.files: list[Path] = []
         self._digests: dict[int, tuple[object, str]] = {}  # holding each value keeps its id from reuse
@@ -80,10 +90,10 @@ class Fingerprinter:
         elif callable(value) and hasattr(value, "cache_info"):
             yield value.__wrapped__
         else:
-            if isinstance(value, Command):
+            if isinstance(value, methods.Command):
                 self.files += value.files()
                 yield [_file_digest(path) for path in value.files()]
-            yield from _state(value)
+            yield from _state(value) or [self.opaque()]
 
     def _function_parts(self, function: types.FunctionType) -> Iterator[object]:
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
@@ -113,6 +123,13 @@ def declared_version(method: Any) -> str | None:
     return None if version is None or callable(version) else str(version)
 
 
+def is_vouched_for(method: Any) -> bool:
+    """Whether its fingerprint is all that it depends on: it is built in, or its author declares a version."""
+    if isinstance(method, str) or declared_version(method) is not None:
+        return True
+    return any(unwrap(method) is methods.get(name) for name in methods.built_in_names())
+
+
 def _is_importable(value: Any) -> bool:
     module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
     if not isinstance(name, str) or module == "__main__" or module not in sys.modules:
@@ -127,11 +144,13 @@ def _is_importable(value: Any) -> bool:
 def _state(value: Any) -> list[object]:
     import cloudpickle
 
+    if isinstance(value, _HANDLES):
+        return []
     reducer = cloudpickle.Pickler.dispatch_table.get(type(value))
     try:
         reduced = reducer(value) if reducer else value.__reduce_ex__(4)
-    except Exception:  # nothing can be known of it, so no stored result may be trusted
-        return [secrets.token_hex()]
+    except Exception:
+        return []
     if isinstance(reduced, str):
         return [reduced]
     return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]

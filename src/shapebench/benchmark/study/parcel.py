@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..._text import some
 from ...errors import InputError
 from ...methods import Command, Method
 from . import sources
 from .fingerprint import Fingerprinter, declared_version, unwrap
+from .module_state import Variable, changed_variables
 
 MAX_SHIPPED_FILE = 2**24  # bytes; a larger program or data file has to be on the workers already
 
@@ -24,7 +26,8 @@ class Parcel:
     """What `pack` makes.
 
     Attributes:
-        pickled: the method. It passes between the study's processes, and is never stored.
+        pickled: the method, and its modules' variables that were set at run time. It passes between the
+            study's processes, and is never stored.
         modules: the user's own source files, as they were when the study began.
         files: the mode and content of the files that a command names, by their path from `folder`.
         folder, path: the caller's working folder and `sys.path`, for workers that share its disk.
@@ -49,19 +52,17 @@ class Parcel:
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(content)
                 Path(name).chmod(mode)
-        method: Method = pickle.loads(self.pickled)
+        contents: tuple[Method, dict[Variable, object]] = pickle.loads(self.pickled)
+        method, variables = contents
+        for variable, value in variables.items():
+            variable.assign(value)
         return method
 
 
-def pack(name: str, method: Method, *, isolate: bool) -> tuple[str, Parcel | Method]:
+def pack(
+    name: str, method: Method, *, isolate: bool, send_variables: bool = True
+) -> tuple[str, Parcel | Method]:
     """The method's fingerprint, and the method as a cell takes it: in a parcel if it is to run isolated."""
-    try:
-        pickled = _dumps(method) if isolate else b""
-    except Exception as error:
-        raise InputError(
-            f"method {name!r} cannot be sent to another process: {error}. Define it in a module, create that "
-            "object inside the method, or pass isolate=False"
-        ) from error
     walker = Fingerprinter()
     structure = walker.digest(method)
     home = str(getattr(unwrap(method), "__module__", "")).partition(".")[0]
@@ -72,8 +73,21 @@ def pack(name: str, method: Method, *, isolate: bool) -> tuple[str, Parcel | Met
     if not isolate:
         return fingerprint, method
 
+    theirs = {n: s for n, s in code.items() if s.is_python and n.partition(".")[0] != "shapebench"}
+    variables = changed_variables(theirs) if send_variables else {}
+    try:
+        pickled = _dumps((method, variables))
+    except Exception as error:
+        advice = "Define it in a module, create that object inside the method, or pass isolate=False"
+        if variables:
+            advice = (
+                f"It goes with what differs from a fresh import: {some([*map(str, variables)], 5)}. "
+                "If a fresh import will do, pass send_variables=False; if not, pass isolate=False"
+            )
+        raise InputError(f"method {name!r} cannot be sent to another process: {error}. {advice}") from error
+
     folder = Path.cwd()
-    modules = {module: s for module, s in code.items() if s.is_python and sources.is_own(module)}
+    modules = {module: s for module, s in theirs.items() if sources.is_own(module)}
     files = {
         str(path.relative_to(folder)): (path.stat().st_mode, path.read_bytes())
         for path in (Path(os.path.normpath(path)) for path in walker.files)
@@ -83,7 +97,7 @@ def pack(name: str, method: Method, *, isolate: bool) -> tuple[str, Parcel | Met
     return fingerprint, Parcel(pickled, modules, files, str(folder), path, isinstance(method, Command))
 
 
-def _dumps(method: Method) -> bytes:
+def _dumps(contents: object) -> bytes:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -94,7 +108,7 @@ def _dumps(method: Method) -> bytes:
             return super().reducer_override(value)
 
     file = io.BytesIO()
-    Pickler(file).dump(method)
+    Pickler(file).dump(contents)
     return file.getvalue()
 
 

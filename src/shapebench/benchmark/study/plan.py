@@ -103,6 +103,19 @@ class Plan:
             self.methods[slot.method],
         )
 
+    def changes_from(self, earlier: "Plan") -> list[str]:
+        """What this plan has that the earlier one had not, in phrases."""
+        now, before, changes = self.to_dict(), earlier.to_dict(), []
+        for kind, ours, theirs in ((k, now.pop(f"{k}s"), before[f"{k}s"]) for k in ("truth", "method")):
+            changes += [f"no {kind} {name}" for name in theirs if name not in ours]
+            changes += [
+                f"a {'changed' if name in theirs else 'new'} {kind} {name}"
+                for name, digest in ours.items()
+                if digest != theirs.get(name)
+            ]
+        del now["options"]  # they follow from the methods
+        return [f"{k} {value} (not {before[k]})" for k, value in now.items() if value != before[k]] + changes
+
     def to_dict(self) -> dict[str, Any]:
         """JSON values, with each truth's hash in place of the model."""
         record = {entry.name: getattr(self, entry.name) for entry in fields(self)}

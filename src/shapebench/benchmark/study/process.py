@@ -35,16 +35,21 @@ class ProcessLost(Exception):
 
 
 class Process:
-    """Runs one call at a time. Use it in a `with` block. `defaults` are for its environment."""
+    """Runs one call at a time. Use it in a `with` block. `variables` are set in its environment."""
 
-    def __init__(self, defaults: Mapping[str, str] | None = None) -> None:
+    def __init__(self, variables: Mapping[str, str] | None = None) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="shapebench-", ignore_cleanup_errors=True)
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-u", "-X", "faulthandler", "-c", _START, *map(os.fspath, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**(defaults or {}), **os.environ, "TMPDIR": self._scratch.name, "PYTHONIOENCODING": "utf-8"},
+            env={
+                **os.environ,
+                **(variables or {}),
+                "TMPDIR": self._scratch.name,
+                "PYTHONIOENCODING": "utf-8",
+            },
             start_new_session=True,
         )
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
@@ -61,11 +66,12 @@ class Process:
         function: Callable[..., Result],
         *args: Any,
         progress: Progress | None = None,
+        meanwhile: Callable[[], object] = lambda: None,
         time_limit: float | None = None,
     ) -> Result:
         """`function(*args)` in the process, with `progress` passed on if it is given.
 
-        The time limit leaves out the interpreter's start.
+        `meanwhile` is called ten times a second. The time limit leaves out the interpreter's start.
         """
         assert self._child.stdin
         with contextlib.suppress(OSError):  # a process that has ended is reported below
@@ -75,6 +81,7 @@ class Process:
             try:
                 kind, value = self._replies.get(timeout=0.1)
             except queue.Empty:
+                meanwhile()
                 if (status := self._child.poll()) is not None:
                     raise ProcessLost(f"its process {_processes.describe_ending(status)}") from None
                 if deadline is not None and time.monotonic() > deadline:

@@ -1,10 +1,11 @@
 """Running a study."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
-from ... import _checks, _threads
+from ... import _checks
 from ..._random import seed_from
 from ..._types import Progress, RngLike
 from ...errors import InputError
@@ -14,12 +15,14 @@ from ..challenge import Inputs, generate
 from ..comparison import check_settings
 from ..rounds import Floor
 from ..scoring import ORACLE
-from . import engines
 from .arguments import MethodLike, Named, describe_method, levels, named_methods, named_truths
 from .cell import Cell
+from .engines import Venue
+from .fingerprint import is_vouched_for
 from .parcel import pack
 from .plan import Plan, Slot
 from .results import Study
+from .revisions import revise
 from .schedule import Schedule
 from .store import Store
 
@@ -44,6 +47,7 @@ def run_study(
     time_limit: float | None = None,
     retry: bool = False,
     isolate: bool = True,
+    send_variables: bool = True,
     threads: int | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -59,7 +63,8 @@ def run_study(
     Args:
         truths: models, built-in names or model files: one, a list, or a dict by the names to show.
         methods: functions, or names that `methods.get` knows, likewise.
-        out: a folder. Each cell is saved there as it finishes, and those that are there are not recomputed.
+        out: a folder. Each cell is saved there as it finishes, and those that are there are not recomputed
+            if their method still gives the same landmarks. Another study that is there is set aside, whole.
         n_shapes, noise: one value or several. Every combination is run, and ranked by itself.
         rng: by default the seed of the study in `out`, or else a fresh one. The first repeat is the one that
             `evaluate` gives with the same seed.
@@ -67,19 +72,27 @@ def run_study(
         retry: whether to compute stored failed cells again.
         isolate: whether each call of a method gets a fresh process. Without that it can be debugged in
             place, but has no time limit, and a crash ends the study.
+        send_variables: whether that process gets the present values of the variables in the method's
+            modules. Without that, they are as importing leaves them.
         threads: cores in all, by default every one. On an executor or scheduler: a cell's, by default 1.
         workers: local processes to share the cores among; by default one a core, if there is work for them.
         executor: any `concurrent.futures.Executor`, to use instead. It is not shut down.
         scheduler: the address of a Dask scheduler, to use instead.
         on_cell: called with each cell that this run computes.
     """
-    _check_engine(isolate, time_limit, workers, executor, scheduler)
+    venue = Venue(isolate, threads, workers, executor, scheduler)
+    if time_limit is not None:
+        _checks.number(time_limit, "time_limit", least=0.001)
+        if not isolate:
+            raise InputError("time_limit needs isolate=True: a method can be stopped only in its own process")
+    _checks.flag(send_variables, "send_variables")
     check_settings(n_samples, rounds)
     store = None if out is None else Store(out)
-    earlier = store.stored_plan() if store else None
     chosen = named_methods(methods)
     packed = {
-        name: (ORACLE, ORACLE) if isinstance(method, str) else pack(name, method, isolate=isolate)
+        name: (ORACLE, ORACLE)
+        if isinstance(method, str)
+        else pack(name, method, isolate=isolate, send_variables=send_variables)
         for name, method in chosen.items()
     }
     plan = Plan(
@@ -94,20 +107,39 @@ def run_study(
         n_samples=int(n_samples),
         rounds=int(rounds),
         repeats=_checks.count(repeats, "repeats"),
-        seed=seed_from(earlier.seed if earlier and rng is None else rng),
+        seed=seed_from(rng),
         time_limit=None if time_limit is None else float(time_limit),
     )
     _checks.count(len(plan.conditions) * len(plan.methods) * repeats, "the number of cells", most=MAX_CELLS)
     # Refuse now what every cell would refuse.
     generate(next(iter(plan.truths.values())), n_shapes=2, n_landmarks=n_landmarks, inputs=inputs, rng=0)
 
+    with store.locked() if store else contextlib.nullcontext():
+        schedule = Schedule(plan, {name: method for name, (_, method) in packed.items()}, venue)
+        if store:
+            if rng is None and (earlier := store.stored_plan()):
+                plan = dataclasses.replace(plan, seed=earlier.seed)
+            doubted = [name for name, method in chosen.items() if not is_vouched_for(method)]
+            plan = revise(plan, doubted, store, dataclasses.replace(schedule, plan=plan).rerun)
+        return _complete(dataclasses.replace(schedule, plan=plan), store, retry, progress, on_cell)
+
+
+def _complete(
+    schedule: Schedule,
+    store: Store | None,
+    retry: bool,
+    progress: Progress | None,
+    on_cell: Callable[[Slot, Cell], None] | None,
+) -> Study:
+    """Take what the store has of the plan, and compute the rest."""
+    plan = schedule.plan
     keys = {slot: plan.cell_key(slot) for slot in plan.slots()}
     cells: dict[str, Cell] = {}
     floors: dict[str, Floor] = {}
     missing: dict[str, Slot] = {}  # a method given under two names is computed once
     for slot, key in keys.items():
-        cell = store.cell(key, plan.time_limit) if store else None
-        if cell and not (retry and cell.score is None):
+        cell = store.cell(key) if store else None
+        if cell and (cell := cell.under(plan.time_limit)) and not (retry and cell.score is None):
             cells[key] = cell
         else:
             missing.setdefault(key, slot)
@@ -122,53 +154,12 @@ def run_study(
             if on_cell:
                 on_cell(missing[key], result)
 
-    with contextlib.ExitStack() as stack:
-        if executor or scheduler:
-            threads = _threads.resolve(1 if threads is None else threads)
-            engine = (
-                engines.on_executor(executor)
-                if executor
-                else stack.enter_context(engines.on_dask(str(scheduler)))
-            )
-        else:
-            cores = _threads.resolve(threads)
-            n_calls = sum(slot.method != ORACLE for slot in missing.values())
-            workers = max(min(workers or cores, n_calls), 1) if isolate else 1
-            threads = max(cores // workers, 1)
-            engine = (
-                engines.in_this_process()
-                if workers == 1
-                else stack.enter_context(engines.on_local_processes(workers))
-            )
+    def begin() -> None:
         if store:
             store.begin(plan)
-        schedule = Schedule(plan, {name: m for name, (_, m) in packed.items()}, floors, threads)
-        schedule.run(list(missing.values()), engine, take=take, progress=progress)
 
+    schedule.run(list(missing.values()), floors, begin=begin, take=take, progress=progress)
     study = Study(plan, {slot: cells[key] for slot, key in keys.items()})
     if store:
         store.finish(study)
     return study
-
-
-def _check_engine(
-    isolate: bool, time_limit: float | None, workers: int | None, executor: object, scheduler: object
-) -> None:
-    if sum(choice is not None for choice in (workers, executor, scheduler)) > 1:
-        raise InputError("give only one of workers, executor and scheduler")
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(
-            f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
-            "for a Dask client, pass client.get_executor()"
-        )
-    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
-        raise InputError(f"scheduler must be the address of a Dask scheduler, got {scheduler!r}")
-    if workers is not None:
-        _checks.count(workers, "workers", most=1024)
-    if time_limit is not None:
-        _checks.number(time_limit, "time_limit", least=0.001)
-    if not _checks.flag(isolate, "isolate"):
-        if time_limit is not None:
-            raise InputError("time_limit needs isolate=True: a method can be stopped only in its own process")
-        if (workers or 1) > 1 or scheduler or not isinstance(executor, ThreadPoolExecutor | None):
-            raise InputError("with isolate=False, a study runs in this process: alone or on a thread pool")
