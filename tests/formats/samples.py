@@ -1,14 +1,19 @@
 """Small files in every format, written without the readers' help."""
 
 import io
+import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
 import openpyxl
+import rdata
 import scipy.io
+import tifffile
 from PIL import Image
 
 IDS = ("007", "1e3", "left é")
+FILES = Path(__file__).with_name("files")  # synthetic, in the form that each program saves
 
 
 def table(rows, delimiter=","):
@@ -117,6 +122,39 @@ def xlsx(**sheets):
 def image(pixels, codec="PNG", **options):
     picture = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
     return _saved(lambda file: picture.save(file, codec, **options))
+
+
+def tiff(*pages):
+    """Each page is its pixels and tifffile's options."""
+
+    def save(file):
+        with tifffile.TiffWriter(file) as writer:
+            for pixels, options in pages:
+                writer.write(pixels, **options)
+
+    return _saved(save)
+
+
+def zipped(**members):
+    def save(file):
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    return _saved(save)
+
+
+def r_file(value, kind="rds", array=None):
+    """`array` gives the sizes with which R sees a vector as an array, and the names along its last axis."""
+    parsed = rdata.conversion.convert_python_to_r_data(value, file_type=kind)
+    if array is not None:
+        sizes, names = array
+        attributes = {"dim": np.array(sizes, np.int32), "dimnames": [None, None, np.array(names)]}
+        parsed.object.attributes = rdata.conversion.convert_python_to_r_data(
+            attributes, file_type="rda"
+        ).object
+        parsed.object.info.attributes = True
+    return rdata.unparser.unparse_data(parsed, file_type=kind)
 
 
 def ellipse(oversampling=1):

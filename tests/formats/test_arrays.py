@@ -113,6 +113,20 @@ def test_npy(read, refusal, points):
     assert "layout=" in refusal(samples.npy(np.arange(30.0).reshape(2, 5, 3)), "a.npy")
 
 
+def test_opencv_contours(read, points):
+    same(read(samples.npy(points[0][:, None]), "a.npy"), points[:1])
+    same(read(samples.npy(points[:, :, None]), "a.npy"), points)
+    same(read(samples.npz(a=points[0][:, None], b=points[1][:, None]), "a.npz", variable="*"), points[:2])
+
+
+@every_writer
+def test_two_shapes_are_not_taken_for_many_of_two_points(read, refusal, points, write, name):
+    for order, layout in [((1, 2, 0), "points,xy,shapes"), ((0, 2, 1), "shapes,xy,points")]:
+        data = write(a=points[:2].transpose(order))
+        assert repr(layout) in refusal(data, name)
+        same(read(data, name, layout=layout), points[:2])
+
+
 def test_pickle_is_never_loaded(read, refusal, points):
     assert "pickled" in refusal(samples.npy(cells(list(points))), "a.npy")
     assert "pickled" in refusal(samples.npz(a=cells(list(points))), "a.npz")

@@ -35,7 +35,7 @@ FILES = {
     "a.nts": (samples.nts(POINTS), {}),
     "labels.nts": ("1 2B 4L 1 -9\nx y x y\na 1 2 3 4\nb 5 6 7 8\n", {}),
     "a.pts": (samples.pts(POINTS[0]), {}),
-    "a.asf": (samples.asf(POINTS), {"part": "all"}),
+    "a.asf": (samples.asf(POINTS), {"part": "all", "size": "4x3"}),
     "a.npy": (samples.npy(POINTS), {}),
     "a.npz": (samples.npz(a=POINTS, ids=samples.IDS), {}),
     "packed.mat": (samples.mat(a=POINTS, ids=samples.IDS), {}),
@@ -45,6 +45,18 @@ FILES = {
     "a.xlsx": (samples.xlsx(a=NUMBERED), {}),
     "a.png": (samples.image(samples.ellipse()), {}),
     "a.bmp": (samples.image(samples.ellipse()[::3, ::3], "BMP"), {"part": "largest"}),
+    "a.tif": (samples.tiff((samples.ellipse()[::5, ::5] / 255, {})), {}),
+    "a.rds": (samples.r_file({"a": POINTS[0], "b": POINTS[1]}), {}),
+    "ragged.txt": ("1,2,3,4,5,6\n7,8,9,10\n", {"layout": "rows-xyxy", "incomplete": "omit"}),
+    "RoiSet.zip": ((samples.FILES / "RoiSet.zip").read_bytes(), {}),
+    "three-cells.png": ((samples.FILES / "three-cells.png").read_bytes(), {"part": "each"}),
+    **{
+        name: ((samples.FILES / name).read_text(), {})
+        for name in (
+            *("qupath.geojson", "polygons-labelme.json", "slicer5-flat.fcsv", "fortran-columns.nts"),
+            *("morphologika.txt", "stereomorph.txt", "morphoj-classifiers.txt"),
+        )
+    },
 }
 TOKENS = [
     *(bytes([c]) for c in b"\n\r\t ,;.-\"'#={}0123xyeE\0\xff"),

@@ -7,7 +7,7 @@ import shapely
 from numpy.testing import assert_array_equal as same
 from PIL import Image
 
-from formats.samples import ellipse, image
+from formats.samples import FILES, ellipse, image, tiff
 
 MASK = ellipse()
 
@@ -105,11 +105,99 @@ def test_random_blobs_enclose_exactly_their_pixels(read):
         same(shapely.contains_xy(polygon, x, y), expected)
 
 
+def labels():
+    """Two squares that touch, the larger with the lower label, and a strip at the border."""
+    pixels = np.zeros((30, 40), np.uint8)
+    pixels[5:20, 5:20], pixels[5:15, 20:30], pixels[26:, 2:12] = 1, 7, 9
+    return pixels
+
+
+COLOURS = np.zeros((10, 3), np.uint8)
+COLOURS[[1, 7, 9]] = (255, 0, 0), (0, 130, 0), (0, 0, 255)  # the first two are equally bright
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        image(labels()),
+        image(labels().astype(np.uint16) * 300),
+        image(255 - labels() * (np.arange(30) < 25).astype("u1")[:, None]),
+        image(COLOURS[labels()]),
+        image(labels().astype(np.int32), "TIFF", compression="tiff_lzw"),
+        tiff((labels().astype(np.int64) + (labels() > 0) * 2**40, {})),
+    ],
+    ids=["8 bits", "16 bits", "white ground", "colours", "LZW", "64 bits"],
+)
+def test_every_region_of_a_label_image(read, refusal, data):
+    assert "'each'" in refusal(data, "a.png")
+    areas = [shapely.Polygon(outline).area for outline in read(data, "a.png", part="each")]
+    assert sorted(areas)[-2:] == [99.5, 224.5]
+    assert shapely.Polygon(read(data, "a.png", part="largest")[0]).area == 224.5
+
+
+def test_regions_are_named_by_label_and_those_cut_by_the_border_are_incomplete(read):
+    assert read(image(labels()), "a.png", part="each").ids == ("1", "7", "9")
+    shapes = read(image(labels()), "a.png", part="each", incomplete="omit")
+    assert (shapes.ids, shapes.omitted) == (("1", "7"), ("9",))
+
+
+@pytest.mark.parametrize("foreground", [None, "light"])
+def test_the_largest_region_may_bear_the_lowest_label(read, foreground):
+    data = (FILES / "three-cells.png").read_bytes()
+    assert len(read(data, "a.png", part="each", foreground=foreground)) == 3
+    assert shapely.Polygon(read(data, "a.png", part="largest", foreground=foreground)[0]).area == 1236.5
+
+
+def test_each_region_of_a_smooth_mask_is_traced_as_it_is_alone(read):
+    (alone,) = read(image(ellipse(8)), "a.png")
+    both = read(image(np.hstack([ellipse(8)] * 2)), "a.png", part="each")
+    np.testing.assert_allclose(both, [alone, np.add(alone, (80, 0))])
+
+
+@pytest.mark.parametrize(
+    ("data", "foreground"),
+    [
+        (b"P1 80 60 " + " ".join(map(str, (MASK // 255).flat)).encode(), "1"),
+        (image(MASK > 0, "PPM"), "1"),
+        (tiff((MASK > 0, {})), "1"),
+        (image(MASK > 0, "TIFF"), "1"),
+        (image(MASK > 0), "1"),
+        (tiff((MASK // 255 * 3, {"photometric": "miniswhite"})), "3"),
+        (image(clear(0)), "dark"),
+        (image(clear(0)), "0"),
+        (image(clear(255)), "light"),
+        (tiff((MASK / 255, {})), None),
+        (tiff((MASK.astype(np.int64), {"compression": "zlib"})), None),
+        (tiff((MASK, {}), (MASK[::4, ::4], {"subfiletype": 1})), None),
+        (tiff((MASK[::4, ::4], {"subfiletype": 1}), (MASK, {})), None),
+        (tiff((MASK, {}), (MASK[::4, ::4], {})), None),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_the_shape_is_found_however_programs_store_it(read, data, foreground):
+    same(read(data, "a.tif", foreground=foreground), read(image(MASK), "a.png"))
+
+
+def test_the_border_of_the_image_is_never_traced(refusal):
+    for foreground in ("dark", "0"):
+        assert "is the ground; leave it out" in refusal(image(MASK), "a.png", foreground=foreground)
+
+
+@pytest.mark.parametrize("codec", ["TIFF", "PNG", "BMP"])
+def test_pixels_that_are_not_square(read, codec):
+    square = np.asarray(read(image(MASK, codec, dpi=(300, 300)), "a.png"))
+    same(square, read(image(MASK), "a.png"))
+    np.testing.assert_allclose(read(image(MASK, codec, dpi=(300, 150)), "a.png"), square * (1, 2), rtol=1e-3)
+
+
 def test_images_that_are_not_masks(refusal):
     assert "one colour" in refusal(image(0 * MASK), "a.png")
     assert "more than two tones" in refusal(image(np.tile(np.arange(200, dtype="u1"), (50, 1))), "a.png")
     stack = image(MASK, "TIFF", save_all=True, append_images=[Image.fromarray(MASK)])
     assert "2D only" in refusal(stack, "a.tif")
+    assert "2D only" in refusal(
+        tiff((np.stack([MASK] * 3), {"photometric": "rgb", "planarconfig": 2})), "a.tif"
+    )
     assert "damaged" in refusal(image(MASK)[:-60], "a.png")
     assert "not recognised" in refusal("%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "a.png")
 

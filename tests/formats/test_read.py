@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal as same
 from formats import samples
 from shapebench.errors import FormatError, InputError, MissingExtraError
 from shapebench.io.formats.base import MAX_BYTES
-from shapebench.io.read import read_shapes
+from shapebench.io.read import BY_SUFFIX, read_shapes
 from shapebench.io.shapes import Shapes
 
 
@@ -49,6 +49,13 @@ def test_a_folder_is_read_in_natural_order(tmp_path, points):
         read_shapes(tmp_path, pattern="shape1.*")
 
 
+def test_notes_and_archives_beside_shape_files_are_passed_over(tmp_path, points):
+    (tmp_path / "a.pts").write_text(samples.pts(points[0]))
+    for other in ("a.json", "backup.zip", "analysis.RData"):
+        (tmp_path / other).write_text('{"camera": 1}')
+    same(read_shapes(tmp_path), points[:1])
+
+
 def test_a_folder_of_files_with_several_shapes(tmp_path, points):
     with pytest.raises(FormatError, match="no files"):
         read_shapes(tmp_path)
@@ -60,7 +67,7 @@ def test_a_folder_of_files_with_several_shapes(tmp_path, points):
         read_shapes(tmp_path)
 
 
-@pytest.mark.parametrize("suffix", "csv xlsx tps nts pts asf particles npy npz mat png".split())  # noqa: SIM905
+@pytest.mark.parametrize("suffix", [suffix[1:] for suffix in BY_SUFFIX])
 @pytest.mark.parametrize("content", [b"", b"no numbers here\n", bytes(range(256))])
 def test_an_empty_or_foreign_file_is_named(refusal, suffix, content):
     assert f"file.{suffix}" in refusal(content, f"file.{suffix}")
@@ -79,6 +86,9 @@ def test_an_empty_or_foreign_file_is_named(refusal, suffix, content):
         {"scale": True},
         {"variable": "a"},
         {"pattern": "*"},
+        {"header": "maybe"},
+        {"incomplete": "yes"},
+        {"size": "4x3"},
         {"columns": "1,9"},
         {"columns": "1"},
         {"layout": "shapes,points,xy"},
@@ -103,7 +113,7 @@ def test_a_pipe_is_not_waited_on(tmp_path):
         read_shapes(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["a.npz", "a.xlsx"])
+@pytest.mark.parametrize("name", ["a.npz", "a.xlsx", "a.zip"])
 def test_a_zip_bomb_is_refused_from_its_directory(refusal, name):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
@@ -119,6 +129,9 @@ def test_a_zip_bomb_is_refused_from_its_directory(refusal, name):
         ("openpyxl", "a.xlsx", b"PK"),
         ("h5py", "a.mat", samples.mat73(a=np.ones((5, 2)))),
         ("PIL.Image", "a.png", b"PNG"),
+        ("tifffile", "a.tif", b"II"),
+        ("roifile", "a.roi", b"Iout"),
+        ("rdata", "a.rds", b"X\n"),
         ("skimage.measure", "a.png", b"PNG"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -133,6 +146,6 @@ def test_text_is_read_without_the_extra(tmp_path):
     (tmp_path / "a.csv").write_text("1,2\n3,4\n")
     script = (
         "import sys; from shapebench.io.read import read_shapes; read_shapes(sys.argv[1]); "
-        "print({'h5py', 'openpyxl', 'PIL', 'skimage'} & {*sys.modules})"
+        "print({'h5py', 'openpyxl', 'PIL', 'skimage', 'rdata', 'roifile', 'tifffile'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"

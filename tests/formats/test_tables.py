@@ -82,6 +82,8 @@ def test_every_digit_is_kept(read):
         ("species,specimen,landmark,X (mm),Y (mm),note", "toad,s{i},{j},{x},{y},"),
         ("shape,x,y,x_error,y_error", "s{i},{x},{y},0.1,0.2"),
         ("Form,posX,posY", "s{i},{x},{y}"),
+        ("Form,xpos,ypos,notes", "s{i},{x},{y},"),
+        ("shape,0,1", "s{i},{x},{y}"),
         ("shape,x,y\n,mm,mm", "s{i},{x},{y}"),
         ("", "s{i},{j},{x},{y}"),
     ],
@@ -132,10 +134,13 @@ def test_a_column_that_numbers_the_points_is_no_id(read, points, header):
     same(read(header + "\n" + table([j, *point] for j, point in enumerate(points[0]))), points[:1])
 
 
-def test_blank_rows_part_shapes_only_on_request(read, points):
-    text = "\n".join(table(shape, " ") for shape in points)
-    same(read(text), points.reshape(1, -1, 2))
-    same(read(text, layout="blocks"), points)
+def test_blank_rows_part_shapes_only_on_request(read, refusal, points):
+    single = "\n".join(table(shape, " ") for shape in points)
+    for text in (single, single.replace("\n", "\r\r\n"), "x,y\n" + single.replace(" ", ",")):
+        assert re.search("'blocks' if so.*'points,xy' if not", refusal(text))
+        same(read(text, layout="points,xy"), points.reshape(1, -1, 2))
+        same(read(text, layout="blocks"), points)
+    same(read(table(points[0]).replace("\n", "\n\n", 1)), points[:1])  # one point is no shape
 
 
 @pytest.mark.parametrize("name", ["shape.txt", "shape.particles"])
@@ -185,7 +190,19 @@ def test_a_bare_matrix_needs_its_layout(read, refusal, points, layout, arrange):
         ("x;y\n987;1,234\n5;6\n", "line 2.*decimal=", {"decimal": "point"}, [987, 1234]),
         ("x;y\n987;1,234\n5;6\n", "line 2.*decimal=", {"decimal": "comma"}, [987, 1.234]),
         ("x;y\n987;1.234\n5;6\n", "line 2.*decimal=", {"decimal": "comma"}, [987, 1234]),
-        ("0,1\n2.5,3.5\n4.5,5.5\n", "line 1.*pandas", {"layout": "points,xy"}, [0, 1]),
+        ("0,1\n2.5,3.5\n4.5,5.5\n", "line 1.*pandas.*header=", {"header": "no"}, [0, 1]),
+        ("0,1,2\n0,5,6\n0,7,9\n0,4,4\n", "line 1.*pandas.*header=", {"header": "yes"}, [5, 6]),
+        ("0 1\n5 6\n7 9\n", "line 1.*pandas.*header=", {"header": "yes"}, [5, 6]),
+        ("# row col\n1 2\n3 4\n", "columns=", {"columns": "col,row"}, [2, 1]),
+        ("row\tcol\n1\t5\t6\n2\t7\t9\n", "columns=", {"columns": "col,row"}, [6, 5]),
+        ("down,across\n1,2\n3,4\n", "columns=", {"columns": "across,down"}, [2, 1]),
+        ("1,2,3,4\n5,6,7,8\n1,2,3,4,5,6\n", "line 3.*'rows-xyxy'", {"layout": "rows-xyxy"}, [1, 2]),
+        (
+            "centre_x,centre_y,x1,y1,x2,y2\n9,9,1,2,3,4\n",
+            "columns=.*layout=",
+            {"layout": "rows-xyxy", "columns": "3-6"},
+            [1, 2],
+        ),
         ("0,1\n2.5,3.5\n4.5,5.5\n", "line 1.*pandas", {"columns": "0,1"}, [2.5, 3.5]),
         ("row,col\n1,2\n3,4\n", "columns=", {"columns": "col,row"}, [2, 1]),
         ("1 5 6\n2 7 9\n3 4 4\n", "columns=", {"columns": "2,3"}, [5, 6]),
@@ -234,6 +251,7 @@ def test_a_bad_number_is_never_skipped(refusal, bad, line):
         ('shape,x,y\na,1,2\n"a,3,4\na,5,6\n"a",7,8\n', "line 3.*quotation"),
         ("shape,point,x\na,1,5\na,2,6\na,3,7\n", "not x and y"),
         (",x,y\n0,1,2\n1,3,4\n2,3,4\n0,5,6\n1,7,8\n2,3,4\n", "more shapes"),
+        ("x y\n9 2 7\n3 4 7\n5 1 7\n", "line 2: this row has 3 cells"),
         ("x;y\n1,5;2,5\n3.5;4,5\n", "line 3.*one mark"),
         ("x,y\n1,2\nx,y\n3,4\n", "line 3"),
         ("4\n1 2\n3 4\n5 6\n", "line 1: 4 points are announced, but 3"),
@@ -249,11 +267,70 @@ def test_a_faulty_table_is_refused_with_its_line(refusal, text, cause):
     assert re.search(cause, refusal(text))
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_named_not_guessed(read, refusal, points, encoding):
-    data = long_csv(points).encode(encoding)
-    assert "encoding= (--encoding)" in refusal(data)
-    assert read(data, encoding=encoding).ids == IDS
+@pytest.mark.parametrize(
+    ("text", "layout", "columns"),
+    [
+        ("1188 700 900 798 647 700 33\n1178 700 900 807 657 700 31\n", "rows-xyxy", "1-6"),
+        ("1 1188 700 900 798 33\n2 1178 700 900 807 31\n3 1183 700 900 805 35\n", "rows-xyxy", "2-5"),
+        ("17 1188 700 9.5 7.5 3.5\n42 1.5 2.5 3.5 4.5 3.1\n50 1.5 2.5 3.5 4.5 3.1\n", "rows-xyxy", "2-5"),
+        ("id,size,mass,a,b,c,d\ns1,3.5,2.5,1188,700,9,7\n", "rows-xyxy", "4-7"),
+        ("PC1,PC2,C1,C2,C3,C4\n3.5,2.5,1188,700,9,7\n", "rows-xyxy", "3-6"),
+        ("1 1188 1178\n2 700 700\n3 900 900\n4 798 807\n", "columns-xyxy", "2,3"),
+    ],
+)
+def test_a_matrix_column_that_may_not_be_coordinates_needs_a_choice(read, refusal, text, layout, columns):
+    assert "columns= (--columns)" in refusal(text, layout=layout)
+    same(read(text, layout=layout, columns=columns)[0][0], (1188, 700))
+
+
+@pytest.mark.parametrize(
+    "header", ["id,0,1,2,3,4,5,6,7,8,9", "name,1,2,3,4,5,6,7,8,9,10", ",0,1,2,3,4,5,6,7,8,9"]
+)
+def test_numbered_headings_are_no_shape(read, points, header):
+    rows = [[f"s{i}", *shape.ravel()] for i, shape in enumerate(points)]
+    same(read(header + "\n" + table(rows), layout="rows-xyxy"), points)
+
+
+def test_a_short_row_is_a_shorter_shape_unless_the_file_breaks_off(read, refusal):
+    text = "1,2,3,4,5,6\n7,8,9,1,2,3\n4,5,6,7"
+    assert "line 3" in refusal(text, layout="rows-xyxy")
+    assert [len(shape) for shape in read(text + "\n", layout="rows-xyxy")] == [3, 3, 2]
+
+
+def test_the_parts_of_a_specimen_are_never_joined_unasked(read, refusal, points):
+    rows = [["a", x, y, i] for i, shape in enumerate(points) for x, y in shape]
+    text = table([["specimen", "x", "y", "slice"], *rows])
+    assert "'1+4,x,y'" in refusal(text)
+    shapes = read(text, columns="1+4,x,y")
+    same(shapes, points)
+    assert shapes.ids == ("a/0", "a/1", "a/2")
+
+
+def test_numbered_names_put_points_in_order(read):
+    rows = sorted(["a", f"LM{j}", j, 0] for j in range(1, 13))
+    same(read(table([["shape", "landmark", "x", "y"], *rows]))[0][:, 0], range(1, 13))
+
+
+def test_morphoj_coordinates_that_may_be_3d(read, refusal):
+    text = "Id\t" + table([[f"RawCoord{j + 1}" for j in range(6)], ["a", 5, 6, 7, 8, 9, 1]], "\t")
+    assert re.search("3D.*'rows-xyxy'", refusal(text))
+    same(read(text, layout="rows-xyxy"), [[[5, 6], [7, 8], [9, 1]]])
+
+
+WESTERN = ["Bléone", "Müller", "São João", "Ærø", "µm", "1°", "l’aile", "é", "ÄÖÜ", "Cœur", "€", "cm²"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_text_is_decoded_without_an_option(read, encoding):
+    for name in WESTERN + ["Łódź", "葉", "лист", "−1", "a"] * (encoding != "cp1252"):
+        for text in (f"LM=1\n1 2\nID={name}\n", f"shape;x;y\r\n{name};1,5;2\r\n{name};3;4\r\n"):
+            assert read(text.encode(encoding), "a.txt").ids == (name,)
+    late = "shape,x,y\n" + "a,1.5,2.5\n" * 30_000 + "é,1,2\n" * 3
+    assert read(late.encode(encoding)).ids == ("a", "é")
+
+
+def test_another_encoding_can_be_named(read):
+    assert read("shape,x,y\nлист,1,2\nлист,3,4\n".encode("cp1251"), encoding="cp1251").ids == ("лист",)
 
 
 def test_a_files_text_cannot_steer_the_terminal(refusal):

@@ -2,25 +2,40 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from . import output
+
 # name: (what the value is, help)
 _OPTIONS = {
     "format": ("NAME", "The file's format, if its suffix does not tell."),
     "layout": ("NAME", "Of a table or array, such as long, rows-xyxy or points,xy,shapes."),
-    "columns": ("NAMES", "A table's columns, by name or number, such as shape,x,y."),
-    "variable": ("NAME", "The variable of a .mat or .npz file."),
+    "columns": ("NAMES", "A table's columns, by name or number, such as shape,x,y or 2-9."),
+    "header": ("yes|no", "Whether a table's first row of numbers names its columns."),
+    "variable": ("NAME", "The variable of a .mat, .npz or R file."),
     "sheet": ("NAME", "The sheet of a workbook."),
-    "part": ("PART", "Of a record with several, such as landmarks, curves or a number."),
+    "part": ("PART", "Of a record or mask with several: landmarks, curves, largest, each..."),
+    "label": ("NAME", "Read only the annotations of this class."),
     "scale": (None, "Multiply each TPS record by its SCALE."),
+    "negative": (None, "In a TPS file, -1 -1 is a true point, not a missing one."),
+    "size": ("WxH", "Of an .asf file's image, such as 640x480."),
     "foreground": ("PIXELS", "A mask's shape: light, dark or a value."),
     "decimal": ("MARK", "The decimal mark: point or comma."),
-    "encoding": ("NAME", "Of a text file; by default UTF-8."),
+    "encoding": ("NAME", "Of text that is not UTF-8, UTF-16 or Windows-1252."),
+    "incomplete": ("omit", "Leave out the shapes that lack a point or an outline, and name them."),
     "pattern": ("GLOB", "Which files of a folder to read, such as '*.pts'."),
 }
+
+
+class _Notes(logging.Handler):
+    """Shows what the readers log, which is the shapes that they left out."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        output.note(record.getMessage())
 
 
 def _parameter(name: str, metavar: str | None, summary: str) -> inspect.Parameter:
@@ -39,7 +54,12 @@ def reads_shapes(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def offered(**values: Any) -> None:
-        command(**{k: v for k, v in values.items() if k not in _OPTIONS or v not in (None, False)})
+        log, notes = logging.getLogger("shapebench.io"), _Notes()
+        log.addHandler(notes)
+        try:
+            command(**{k: v for k, v in values.items() if k not in _OPTIONS or v not in (None, False)})
+        finally:
+            log.removeHandler(notes)
 
     offered.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     offered.__annotations__ = {p.name: p.annotation for p in parameters}

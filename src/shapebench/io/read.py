@@ -1,27 +1,48 @@
 """Reading shapes from a file or a folder."""
 
 import fnmatch
+import logging
 import re
 import stat
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import chardet
+import numpy as np
 
 from .. import _checks
 from ..errors import FormatError, InputError
 from .atomic import PathLike
-from .formats import digitisers, excel, masks, matlab, numpy_files, tables
+from .formats import (
+    digitisers,
+    excel,
+    imagej,
+    images,
+    json_files,
+    masks,
+    matlab,
+    morphometrics,
+    numpy_files,
+    r_data,
+    slicer,
+    tables,
+)
 from .formats.base import (
     MAX_BYTES,
     MAX_POINTS,
     MAX_SHAPES,
+    NO_POINTS,
+    OMIT,
     Found,
     Options,
     Unreadable,
     listing,
     natural_key,
     option,
+    quote,
     within,
 )
 from .formats.layouts import LAYOUTS
@@ -35,36 +56,62 @@ class _Format(NamedTuple):
 
 
 _TEXT = ("decimal", "encoding")
+_TABLE = ("layout", "columns", "header")
 _FORMATS = {
-    "csv": _Format(tables.read_text, ".csv .tsv .tab .txt .dat .xy .lpts", ("layout", "columns", *_TEXT)),
-    "xlsx": _Format(excel.read_xlsx, ".xlsx .xlsm", ("layout", "columns", "sheet", "decimal")),
-    "tps": _Format(digitisers.read_tps, ".tps", ("part", "scale", *_TEXT)),
+    "csv": _Format(tables.read_text, ".csv .tsv .tab .txt .dat .xy .lpts", (*_TABLE, *_TEXT)),
+    "xlsx": _Format(excel.read_xlsx, ".xlsx .xlsm", (*_TABLE, "sheet", "decimal")),
+    "tps": _Format(digitisers.read_tps, ".tps", ("part", "scale", "negative", *_TEXT)),
     "nts": _Format(digitisers.read_nts, ".nts", _TEXT),
     "pts": _Format(digitisers.read_pts, ".pts", _TEXT),
-    "asf": _Format(digitisers.read_asf, ".asf", ("part", *_TEXT)),
-    "particles": _Format(tables.read_particles, ".particles", ("columns", *_TEXT)),
+    "asf": _Format(digitisers.read_asf, ".asf", ("part", "size", *_TEXT)),
+    "morphoj": _Format(morphometrics.read_morphoj, "", (*_TABLE, *_TEXT)),
+    "morphologika": _Format(morphometrics.read_morphologika, "", _TEXT),
+    "stereomorph": _Format(morphometrics.read_stereomorph, "", ("part", *_TEXT)),
+    "particles": _Format(tables.read_particles, ".particles", ("columns", "header", *_TEXT)),
+    "fcsv": _Format(slicer.read_fcsv, ".fcsv", _TEXT),
+    "json": _Format(json_files.read_json, ".json .geojson", ("part", "label", "encoding")),
+    "roi": _Format(imagej.read_rois, ".roi .zip", ("part",)),
     "npy": _Format(numpy_files.read_npy, ".npy", ("layout",)),
     "npz": _Format(numpy_files.read_npz, ".npz", ("layout", "variable")),
     "mat": _Format(matlab.read_mat, ".mat", ("layout", "variable", "part")),
-    "mask": _Format(
-        masks.read_mask, ".png .tif .tiff .bmp .gif .jpg .jpeg .pgm .pbm", ("part", "foreground")
-    ),
+    "rdata": _Format(r_data.read_r, ".rda .rdata .rds", ("layout", "columns", "variable")),
+    "mask": _Format(masks.read_mask, images.SUFFIXES, ("part", "foreground")),
 }
 FORMATS = tuple(_FORMATS)
 BY_SUFFIX = {suffix: name for name, entry in _FORMATS.items() for suffix in entry.suffixes.split()}
 # Digitisers' files are often named .txt, and bare points are often named .pts.
 _SIGNATURES = {
+    "json": r'\A\s*(\[\s*)?\{\s*"',
     "tps": r"^[ \t]*LM3?[ \t]*=",
     "pts": r"^[ \t]*(n_points[ \t]*:|\{[ \t]*$)",
     "asf": r"^#.*AAM Shape File",
+    "fcsv": r"^#.*Markups fiducial file",
+    "morphoj": r"^\W?Id\b.*\b(Raw|Proc|Symm|Asymm)Coord1\b",
+    "morphologika": r"^[ \t]*\[individuals\]",
+    "stereomorph": r"^[ \t]*<shapes type=",
 }
+# Text that is not read, and that might otherwise pass for a table.
+_FOREIGN = {
+    r"\A:\t.*\n\t": "a PAST data file; copy its row names and numbers to a spreadsheet, and read that with "
+    f"{option('layout')} 'rows-xyxy'",
+    r"\A\s*\S+([ \t]+[\d.eE+-]+){4}(\s+[0-7]){8,}+\s*(-1[ \t]*$|\Z)": "a SHAPE chain-code file; "
+    "read the black and white images that it was traced from",
+    r"\A\s*<(\?xml|svg)": "XML or SVG; export the outlines as GeoJSON, COCO, masks or a CSV of shape,x,y",
+}
+# Files with these suffixes often lie beside shape files without being any.
+_COMPANIONS = (".json", ".zip", ".rda", ".rdata", ".rds")
+# Left to choose among all encodings, a detector takes a short file with one accent for Thai or Arabic.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+_log = logging.getLogger(__name__)
 
 
 def _text(path: Path, encoding: str | None) -> str:
-    remedy = (
-        f"set {option('encoding')}, for example to 'cp1252' or 'utf-16', or if it is not text, "
-        f"set {option('format')}"
-    )
+    remedy = f"set {option('encoding')}, or if it is not text, set {option('format')}"
+    if encoding is None:
+        encoding = chardet.detect(path.read_bytes(), include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)[
+            "encoding"
+        ]
     try:
         text = path.read_text(encoding=encoding or "utf-8")
     except UnicodeError as error:
@@ -75,8 +122,19 @@ def _text(path: Path, encoding: str | None) -> str:
     if "\0" in text:
         raise Unreadable(f"it holds null characters; {remedy}", text.count("\n", 0, text.index("\0")) + 1)
     within(n_lines := text.count("\n"), 2 * MAX_POINTS, "lines")
-    _checks.require_memory(5 * len(text) + 250 * n_lines, f"reading {path}")  # each cell becomes an object
+    objects = max(250 * n_lines, 60 * text.count(","))  # the bytes that cells take once they are parsed
+    _checks.require_memory(5 * len(text) + objects, f"reading {path}")
     return text.replace("\ufeff", "")
+
+
+def _recognise(head: str) -> str:
+    """The format of text whose suffix does not tell."""
+    for mark, what in _FOREIGN.items():
+        if re.search(mark, head, re.M):
+            raise Unreadable(
+                f"it is {what}. If it is a plain table after all, set {option('format')} to 'csv'"
+            )
+    return next((name for name, mark in _SIGNATURES.items() if re.search(mark, head, re.I | re.M)), "csv")
 
 
 def _parse(path: Path, format: str | None, options: Options) -> Found:
@@ -89,10 +147,9 @@ def _parse(path: Path, format: str | None, options: Options) -> Found:
     name = format or BY_SUFFIX.get(path.suffix.lower(), "csv")
     text = _text(path, options.encoding) if "encoding" in _FORMATS[name].options else None
     if text is not None and format is None and name in ("csv", "pts"):
-        head = text[:4096]
-        name = next((n for n, mark in _SIGNATURES.items() if re.search(mark, head, re.I | re.M)), "csv")
+        name = _recognise(text[:4096])
     for key, value in asdict(options).items():
-        if value not in (None, False) and key not in _FORMATS[name].options:
+        if value not in (None, False) and key not in (*_FORMATS[name].options, "incomplete", "path"):
             raise Unreadable(f"{option(key)} does not apply to the {name} format")
     if text is not None:
         return _FORMATS[name].read(text, options)
@@ -102,13 +159,22 @@ def _parse(path: Path, format: str | None, options: Options) -> Found:
 
 def _read_file(path: Path, format: str | None, options: Options) -> Found:
     try:
-        found = _parse(path, format, options)
+        found = _parse(path, format, replace(options, path=path))
         within(sum(map(len, found.points)), MAX_POINTS, "points")
-        if not any(map(len, found.points)):
-            raise Unreadable("it holds no points")
+        if not any(map(len, found.points)) and not options.incomplete:
+            raise Unreadable("it holds no points" + f"; {OMIT}" * (path != options.path))  # if in a folder
     except Unreadable as error:
         raise FormatError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
-    return found
+    return found if found.points else Found([NO_POINTS])
+
+
+def _stem(path: Path) -> str:
+    return path.stem.removesuffix(".mrk")
+
+
+def _is_companion(file: Path) -> bool:
+    suffix = file.suffix.lower()
+    return suffix in _COMPANIONS and not (suffix == ".json" and json_files.is_annotation_file(file))
 
 
 def list_folder(folder: Path, format: str | None, pattern: str | None) -> list[Path]:
@@ -120,7 +186,8 @@ def list_folder(folder: Path, format: str | None, pattern: str | None) -> list[P
         files = [file for file in files if file.stem.lower() not in ("readme", "license", "licence")]
         kinds = {file: BY_SUFFIX.get(file.suffix.lower()) for file in files}
         files = [f for f in files if kinds[f] == format] if format and format in kinds.values() else files
-        files = [file for file in files if kinds[file]] or files
+        known = [file for file in files if kinds[file]]
+        files = [file for file in known if not _is_companion(file)] or known or files
         if len({kinds[file] for file in files}) > 1:
             patterns = listing(sorted({f"*{file.suffix}" for file in files}))
             raise Unreadable(
@@ -129,7 +196,7 @@ def list_folder(folder: Path, format: str | None, pattern: str | None) -> list[P
     if not files:
         raise Unreadable("it holds no files" + (f" that match {pattern!r}" if pattern else ""))
     within(len(files), MAX_SHAPES, "files")
-    return sorted(files, key=lambda file: (natural_key(file.stem), file.suffix))
+    return sorted(files, key=lambda file: (natural_key(_stem(file)), file.suffix))
 
 
 def _read_folder(folder: Path, format: str | None, pattern: str | None, options: Options) -> Found:
@@ -138,15 +205,33 @@ def _read_folder(folder: Path, format: str | None, pattern: str | None, options:
     stems: dict[str, Path] = {}
     n_points = 0
     for file in list_folder(folder, format, pattern):
-        if (twin := stems.setdefault(file.stem, file)) != file:
+        if (twin := stems.setdefault(_stem(file), file)) != file:
             raise Unreadable(f"{twin.name!r} and {file.name!r} would share an id; set {option('pattern')}")
         shapes, names = _read_file(file, format, options)
         within(n_points := n_points + sum(map(len, shapes)), MAX_POINTS, "points")
         points += shapes
         inner = names or range(1, len(shapes) + 1)
-        ids += [file.stem] if len(shapes) == 1 else [f"{file.stem}/{name}" for name in inner]
+        ids += [_stem(file)] if len(shapes) == 1 else [f"{_stem(file)}/{name}" for name in inner]
     within(len(points), MAX_SHAPES, "shapes")
     return Found(points, ids)
+
+
+def _complete(found: Found, path: Path) -> Shapes:
+    """The shapes less the incomplete ones, which are named."""
+    ids = found.ids or [str(number + 1) for number in range(len(found.points))]
+    whole = [len(points) > 0 and np.isfinite(points).all() for points in found.points]
+    omitted = [name for name, keep in zip(ids, whole, strict=True) if not keep]
+    if not any(whole):
+        raise InputError("it holds no complete shape")
+    if omitted:
+        _log.warning(
+            "%s: left out %d of %d shapes as incomplete: %s",
+            path,
+            len(omitted),
+            len(ids),
+            ", ".join(map(quote, omitted)),
+        )
+    return Shapes(compress(found.points, whole), compress(ids, whole), omitted)
 
 
 def _check_choice(value: str | None, name: str, choices: Sequence[str]) -> None:
@@ -160,13 +245,18 @@ def read_shapes(
     format: str | None = None,
     layout: str | None = None,
     columns: str | None = None,
+    header: str | None = None,
     variable: str | None = None,
     sheet: str | None = None,
     part: str | None = None,
+    label: str | None = None,
     scale: bool = False,
+    negative: bool = False,
+    size: str | None = None,
     foreground: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    incomplete: str | None = None,
     pattern: str | None = None,
 ) -> Shapes:
     """The 2D shapes in a file, or in a folder of files, with their coordinates as stored.
@@ -178,37 +268,51 @@ def read_shapes(
     format: one of `FORMATS`; by default it follows from the suffix.
     layout: how a table or array is arranged: "long", "blocks", "rows-xyxy", "rows-xxyy", "columns-xyxy",
         "columns-xxyy", "column-pairs", or the order of its axes, such as "points,xy,shapes".
-    columns: a table's columns, by name or by number from 1: "x,y", "shape,x,y" or "shape,point,x,y".
-    variable: the variable of a .mat or .npz file, or a pattern such as "*" if each variable is one shape.
+    columns: a table's columns, by name or by number from 1: "x,y", "shape,x,y" or "shape,point,x,y". With a
+        shape in each row or column, those that hold coordinates, such as "2-9".
+    header: "yes" if a table's first row of numbers names its columns, as pandas' 0,1 does; "no" if not.
+    variable: the variable of a .mat, .npz or R file, or a pattern such as "*" if each variable is one shape.
     sheet: the name of a workbook's sheet.
-    part: of a TPS record, "landmarks", "curves", a curve's number or "all"; of an .asf file, a path's
-        number or "all"; of a mask, "largest"; of a MATLAB cell matrix, a column's number.
+    part: of a TPS or StereoMorph record, "landmarks", "curves", one curve or "all"; of an .asf file, a path's
+        number or "all"; of a mask or an annotation, the "largest" region or "each"; of a MATLAB cell matrix,
+        a column's number.
+    label: read only the annotations of this class.
     scale: multiply each TPS record by its SCALE.
+    negative: in a TPS file, -1 -1 is a true point, and not tpsDig's mark for a missing one.
+    size: the width and height of an .asf file's image, such as "640x480", if that is not beside it.
     foreground: a mask's shape is its "light" pixels, its "dark" ones, or those of a value such as "2".
     decimal: the decimal mark, "point" or "comma".
-    encoding: of a text file; UTF-8 by default.
+    encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+    incomplete: "omit" leaves out the shapes that lack a point or an outline. They are logged as a warning,
+        and listed in the result's `omitted`.
     pattern: which files of a folder to read, such as "*.pts".
     """
     options = Options(
         layout=layout,
         columns=columns,
+        header=header,
         variable=variable,
         sheet=sheet,
         part=part,
+        label=label,
         scale=_checks.flag(scale, "scale"),
+        negative=_checks.flag(negative, "negative"),
+        size=size,
         foreground=foreground,
         decimal=decimal,
         encoding=encoding,
+        incomplete=incomplete,
+        path=Path(path),
     )
     for name, value in (asdict(options) | {"format": format, "pattern": pattern}).items():
-        if name != "scale" and not isinstance(value, str | None):
+        if name not in ("scale", "negative", "path") and not isinstance(value, str | None):
             raise InputError(f"{name} must be a string, got {value!r}")
     format = "csv" if format == "tsv" else format
     _check_choice(format, "format", FORMATS)
     _check_choice(layout, "layout", LAYOUTS)
     _check_choice(decimal, "decimal", ("point", "comma"))
-    if columns is not None and layout not in (None, "long", "blocks", "points,xy"):
-        raise InputError(f"{option('columns')} reads a point from each row, which {layout!r} does not")
+    _check_choice(header, "header", ("yes", "no"))
+    _check_choice(incomplete, "incomplete", ("omit",))
 
     path = Path(path)
     try:
@@ -221,6 +325,7 @@ def read_shapes(
     except Unreadable as error:
         raise FormatError(f"{path}: {error}") from None
     try:
-        return Shapes(points, [path.stem] if ids is None and len(points) == 1 else ids)
+        ids = [_stem(path)] if ids is None and len(points) == 1 else ids
+        return _complete(Found(points, ids), path) if incomplete else Shapes(points, ids)
     except InputError as error:
         raise FormatError(f"{path}: {error}") from None

@@ -31,7 +31,7 @@ def read_samples(path: Path, **options: Any) -> Any:
 
 def _mask(path: Path, foreground: str | None) -> Any:
     with _reading(path), open(path, "rb") as file:
-        return load_mask(file, foreground) > 0.5
+        return load_mask(file, foreground)
 
 
 @contextlib.contextmanager

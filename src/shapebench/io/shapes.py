@@ -16,10 +16,14 @@ class Shapes(Sequence[Floats]):
     """An immutable sequence of finite (v_i, 2) float64 arrays, each with a unique text id.
 
     Without `ids`, the shapes are numbered from "1". If all have the same number of points,
-    `numpy.asarray(shapes)` is their (n, v, 2) stack.
+    `numpy.asarray(shapes)` is their (n, v, 2) stack. `omitted` names the incomplete shapes that a file
+    held besides.
     """
 
-    def __init__(self, points: Iterable[ArrayLike], ids: Iterable[str] | None = None) -> None:
+    def __init__(
+        self, points: Iterable[ArrayLike], ids: Iterable[str] | None = None, omitted: Iterable[str] = ()
+    ) -> None:
+        self._omitted = tuple(omitted)
         arrays = list(points)
         self._ids = tuple(map(str, range(1, len(arrays) + 1) if ids is None else ids))
         if len(self._ids) != len(arrays):
@@ -34,6 +38,10 @@ class Shapes(Sequence[Floats]):
     @property
     def ids(self) -> tuple[str, ...]:
         return self._ids
+
+    @property
+    def omitted(self) -> tuple[str, ...]:
+        return self._omitted
 
     def __len__(self) -> int:
         return len(self._points)
@@ -59,7 +67,7 @@ class Shapes(Sequence[Floats]):
         return np.array(self._points or np.empty((0, 0, 2)), dtype=dtype)
 
     def __reduce__(self) -> tuple[type["Shapes"], tuple[Any, ...]]:
-        return Shapes, (self._points, self._ids)
+        return Shapes, (self._points, self._ids, self._omitted)
 
     def __repr__(self) -> str:
         counts = sorted({len(points) for points in self._points}) or [0]

@@ -1,4 +1,4 @@
-"""From the variables of a NumPy or MATLAB file to shapes.
+"""From the variables of a NumPy, MATLAB or R file to shapes.
 
 A variable is a numeric array, a text array, an object array of such arrays (a cell array), or an
 `Unreadable` that says why it was left alone.
@@ -6,6 +6,7 @@ A variable is a numeric array, a text array, an object array of such arrays (a c
 
 import fnmatch
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from . import layouts, numerals
 from .base import (
     MAX_POINTS,
     MAX_SHAPES,
+    OMIT,
     Found,
     Options,
     Unreadable,
@@ -52,7 +54,7 @@ def _get(variables: Variables, name: str) -> Array:
     return value
 
 
-def _choose(variables: Variables, wanted: str | None) -> list[str]:
+def choose(variables: Variables, wanted: str | None) -> list[str]:
     """The variable that holds the shapes, or those that a pattern matches."""
     if wanted is None:
         names = [name for name in _PREFERRED if name in variables][:1]
@@ -72,8 +74,9 @@ def _choose(variables: Variables, wanted: str | None) -> list[str]:
         n for n, value in variables.items() if fnmatch.fnmatchcase(n, wanted) and _could_be_shapes(value)
     ]
     if not names:
+        usable = [name for name, value in variables.items() if _could_be_shapes(value)] or variables
         raise Unreadable(
-            f"it has no variable {quote(wanted)}; set {option('variable')} to one of {listing(variables)}"
+            f"it has no variable {quote(wanted)}; set {option('variable')} to one of {listing(usable)}"
         )
     return sorted(names, key=natural_key)
 
@@ -112,6 +115,8 @@ def _infer_layout(array: Array, what: str, n_ids: int | None, matlab: bool) -> s
             usual = [order for order in usual if order in fitting] or fitting or usual
         elif shape[::2] == (2, 3) and not matlab:  # as likely to be two shapes in 3D
             usual = []
+        if array.ndim == 3:  # 60 × 2 × 2 is more likely two shapes than 60 shapes of two points
+            usual = [order for order in usual if shape[order.split(",").index("points")] > 2]
         if n_axes == 3 and orders:
             usual = usual[:1] or orders[:1]  # 3D in any case, unless flat
     if len(usual) == 1:
@@ -124,32 +129,35 @@ def _infer_layout(array: Array, what: str, n_ids: int | None, matlab: bool) -> s
     )
 
 
-def _finite(points: Array, what: str) -> Floats:
+def _real(points: Array, what: str, options: Options) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         real = np.stack([points.real, points.imag], axis=-1) if points.dtype.kind == "c" else points
         real = real.astype(np.float64)
-    if not np.isfinite(real).all():
+    if not options.incomplete and not np.isfinite(real).all():
         point = np.argmin(np.isfinite(real).all(axis=1))
-        raise Unreadable(f"point {point + 1} of {what} is not finite (NaN or inf)")
+        raise Unreadable(f"point {point + 1} of {what} is not finite (NaN or inf); {OMIT}")
     return real
 
 
-def _read_long(array: Array, what: str) -> Found:
+def _read_long(array: Array, what: str, options: Options) -> Found:
     """Rows of shape number, x and y."""
     if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind == "c":
         raise Unreadable(f"{option('layout')} 'long' needs 3 real columns, and {what} is {_size(array)}")
-    rows = _finite(array, what)
+    rows = _real(array, what, options)
     starts = np.flatnonzero(np.append(True, rows[1:, 0] != rows[:-1, 0]))
     within(len(starts), MAX_SHAPES, "shapes")
     return Found(np.split(rows[:, 1:], starts[1:]), [f"{number:.15g}" for number in rows[starts, 0]])
 
 
-def _read_array(array: Array, what: str, layout: str | None, ids: list[str] | None, matlab: bool) -> Found:
+def _read_array(array: Array, what: str, ids: list[str] | None, options: Options, matlab: bool) -> Found:
+    layout = options.layout
     if array.dtype.kind not in "iufc" or not array.size:
         raise Unreadable(f"{what} {'does not hold numbers' if array.size else 'is empty'}")
     within(array.size // 2, MAX_POINTS, "points")
     if layout == "long":
-        return _read_long(array, what)
+        return _read_long(array, what, options)
+    if array.ndim > 2 and array.shape[-2:] == (1, 2) and layout is None:  # OpenCV's contours
+        array = array[..., 0, :]
     if array.dtype.kind == "c" and array.ndim == 1:
         array = array[None]
     stack = layouts.arrange(array, layout or _infer_layout(array, what, (ids and len(ids)) or None, matlab))
@@ -157,9 +165,13 @@ def _read_array(array: Array, what: str, layout: str | None, ids: list[str] | No
     if ids is not None and len(ids) != len(stack):
         raise Unreadable(f"there are {len(ids)} ids for the {len(stack)} shapes of {what} ({_size(array)})")
     names = [f"shape {quote(name)}" for name in ids or map(str, range(1, len(stack) + 1))]
-    remedy = f". If its columns are shape, x and y, set {option('layout')} to 'long'" * (array.ndim == 2)
+    remedy = (array.ndim == 2) * (
+        f". If its columns are shape, x and y, set {option('layout')} to 'long'; if it holds several "
+        f"shapes otherwise, to one of {listing(layouts.MATRIX)}"
+    )
     return Found(
-        [planar(_finite(s, name), name, None, remedy) for s, name in zip(stack, names, strict=True)], ids
+        [planar(_real(s, name, options), name, None, remedy) for s, name in zip(stack, names, strict=True)],
+        ids,
     )
 
 
@@ -170,12 +182,12 @@ def _read_cells(cells: list[Array], ids: list[str] | None, options: Options, mat
     within(sum(cell.size for cell in cells) // 2, MAX_POINTS, "points")
     shapes: list[Floats] = []
     for cell, name in zip(cells, ids or map(str, range(1, len(cells) + 1)), strict=True):
-        shapes += _read_array(cell, f"shape {quote(name)}", options.layout, [name], matlab).points
+        shapes += _read_array(cell, f"shape {quote(name)}", [name], options, matlab).points
     return Found(shapes, ids)
 
 
 def read_variables(variables: Variables, options: Options, *, matlab: bool) -> Found:
-    names = _choose(variables, options.variable)
+    names = choose(variables, options.variable)
     if options.variable not in (None, *names):
         return _read_cells([_get(variables, name) for name in names], names, options, matlab)
     array, what = _get(variables, names[0]), f"variable {quote(names[0])}" if names[0] else "the array"
@@ -193,4 +205,5 @@ def read_variables(variables: Variables, options: Options, *, matlab: bool) -> F
     if array.dtype == object:
         return _read_cells(list(array.flat), ids, options, matlab)
     own = "format_version" in variables and names[0] in _PREFERRED and array.shape[::2] == (2, 2)
-    return _read_array(array, what, options.layout or ("shapes,points,xy" if own else None), ids, matlab)
+    layout = options.layout or ("shapes,points,xy" if own else None)
+    return _read_array(array, what, ids, replace(options, layout=layout), matlab)

@@ -8,6 +8,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -30,17 +31,26 @@ class Options:
 
     layout: str | None = None
     columns: str | None = None
+    header: str | None = None
     variable: str | None = None
     sheet: str | None = None
     part: str | None = None
+    label: str | None = None
     scale: bool = False
+    negative: bool = False
+    size: str | None = None
     foreground: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    incomplete: str | None = None
+    path: Path = Path()  # of the file, for a format that refers to another beside it
 
 
 class Found(NamedTuple):
-    """The shapes of one file, and their ids if it gives any."""
+    """The shapes of one file, and their ids if it gives any.
+
+    With the option `incomplete`, a shape that is to be left out holds a NaN, or no points.
+    """
 
     points: Sequence[Floats]
     ids: Sequence[str] | None = None
@@ -57,6 +67,10 @@ class Unreadable(Exception):
 def option(name: str) -> str:
     """An option's name, for users of Python and of the command line alike."""
     return f"{name}= (--{name})"
+
+
+OMIT = f"to leave out incomplete shapes, set {option('incomplete')} to 'omit'"
+NO_POINTS: Floats = np.empty((0, 2))
 
 
 def quote(text: str) -> str:
@@ -101,6 +115,12 @@ def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
     return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(pieces)], name
 
 
+def by_number(labels: Iterable[str]) -> list[str]:
+    """In the order of their numbers if they differ in nothing else, as LM1, LM2 and LM10; else as given."""
+    labels = list(labels)
+    return sorted(labels, key=natural_key) if len({re.sub(r"\d+", "", s) for s in labels}) == 1 else labels
+
+
 def distinct(labels: Iterable[str]) -> list[str]:
     """The labels, with " (2)", " (3)"... after repeats, for formats that do not promise unique ones."""
     seen: Counter[str] = Counter()
@@ -111,17 +131,18 @@ def distinct(labels: Iterable[str]) -> list[str]:
     return names
 
 
-def is_flat(points: Floats) -> bool:
-    """Whether the third of three columns is constant."""
-    extent = np.ptp(points / 2, axis=0)  # halved, so that it cannot overflow
-    return bool(extent[2] <= _FLAT * extent[:2].max())
+def flat_axes(points: Floats) -> list[int]:
+    """Those of three axes along which the points do not vary. Missing points are passed over."""
+    known = points[np.isfinite(points).all(axis=1)] / 2  # halved, so that the extent cannot overflow
+    extent = np.ptp(known, axis=0) if len(known) else np.zeros(3)
+    return [axis for axis in range(3) if extent[axis] <= _FLAT * extent.max()]
 
 
 def planar(points: Floats, what: str, line: int | None = None, remedy: str = "") -> Floats:
     """The x and y of (v, 2) points, or of (v, 3) points whose z is constant."""
-    if points.shape[1] == 3 and len(points) and not is_flat(points):
-        z = points[:, 2]
+    if points.shape[1] == 3 and 2 not in flat_axes(points):
+        low, high = np.nanmin(points[:, 2]), np.nanmax(points[:, 2])
         raise Unreadable(
-            f"{what} is 3D (z runs from {z.min():g} to {z.max():g}), and shapebench is 2D only{remedy}", line
+            f"{what} is 3D (z runs from {low:g} to {high:g}), and shapebench is 2D only{remedy}", line
         )
     return points[:, :2]

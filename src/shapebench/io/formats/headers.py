@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .base import natural_key
+from .base import by_number
 
 # In order of precedence. Each may also carry one of the words in _FILLERS, as in "specimen_id".
 SHAPE_NAMES = (
@@ -12,6 +12,8 @@ SHAPE_NAMES = (
 )
 POINT_NAMES = ("point", "landmark", "vertex", "node", "order", "pt", "lm")
 _FILLERS = ("id", "name", "index", "idx", "number", "num", "no", "nr")
+# Words of a heading over something other than plain x and then y.
+_TELLING = {*"x y z r i row rows col cols axis dim lat latitude theta angle radius size area".split()}  # noqa: SIM905
 
 
 def words(name: str) -> list[str]:
@@ -45,10 +47,26 @@ def coordinates(header: Sequence[str]) -> dict[str, dict[str, list[int]]]:
                 axis = parts.pop(end)
                 points.setdefault(" ".join(parts), {}).setdefault(axis, []).append(column)
                 break
-    if len({re.sub(r"\d+", "", label) for label in points}) == 1:
-        return {label: points[label] for label in sorted(points, key=natural_key)}
-    return points
+    return {label: points[label] for label in by_number(points)}
 
 
 def names_coordinates(row: Sequence[str]) -> bool:
     return any("x" in axes and "y" in axes for axes in coordinates(row).values())
+
+
+def are_plain(names: Sequence[str], *, may_be_title: bool) -> bool:
+    """Whether headings leave x first and y second: px and py, defaults such as V1, or a title's words."""
+    paired = len(names) > 1 and names[0].lower().replace("x", "y", 1) == names[1].lower() != names[0].lower()
+    if paired or all(re.fullmatch(r"((v|x|var|col|column|unnamed:) ?)?\d+|", n, re.I) for n in names):
+        return True
+    return may_be_title and not any(_TELLING.intersection(words(name)) for name in names)
+
+
+def families(header: Sequence[str]) -> list[list[int]]:
+    """Sets of columns that could be the coordinates: x1, y1...; tip_x, tip_y...; Coord1, Coord2..."""
+    found: dict[tuple[bool, str], list[int]] = {}
+    for column, parts in enumerate(map(words, header)):
+        stem = "x" if {"x", "y"} & {*parts} else "".join(filter(str.isalpha, parts))
+        if (numbered := any(map(str.isdigit, parts))) or stem == "x":
+            found.setdefault((numbered, stem), []).append(column)
+    return [columns for columns in found.values() if len(columns) > 1]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..._types import Floats
-from .base import Unreadable, option, quote
+from .base import OMIT, Options, Unreadable, option, quote
 
 _MISSING = {"na", "n/a", "#n/a", "nan", "inf", "infinity", "null", "none", "?"}
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]++(?:[.,'’\xa0\u202f][0-9]++)*+\.?|[.,][0-9]++)(?:[eEdD][-+]?[0-9]++)?")
@@ -45,13 +45,12 @@ def _value(cell: str, mark: str) -> float:
     return np.nan
 
 
-def _plain_values(cells: Sequence[str], text: str, mark: str) -> Floats | None:
-    """The quick way, for cells that `float` can read."""
+def _values(cells: Sequence[str], text: str, mark: str) -> Floats:
     if _OTHER[mark] not in text and "_" not in text:
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError):  # the quick way, for cells that `float` can read
             plain = cells if mark == "." else (cell.replace(",", ".") for cell in cells)
             return np.fromiter(map(float, plain), np.float64, len(cells))
-    return None
+    return np.array([_value(cell.strip(), mark) for cell in cells])
 
 
 def _decimal_mark(cells: Sequence[str], text: str, delimiter: str | None) -> str | int:
@@ -72,30 +71,27 @@ def _decimal_mark(cells: Sequence[str], text: str, delimiter: str | None) -> str
 def parse(
     cells: Sequence[str],
     locate: Callable[[int], tuple[str, int]],
-    decimal: str | None,
+    options: Options,
     delimiter: str | None = None,
 ) -> Floats:
-    """Finite numbers, all with one decimal mark. `locate` gives a cell's description and line."""
+    """Numbers with one decimal mark: finite, unless shapes may be incomplete. `locate` describes a cell."""
     text = "".join(cells)
-    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(cells, text, delimiter)
+    mark = {"point": ".", "comma": ","}.get(options.decimal or "") or _decimal_mark(cells, text, delimiter)
     if isinstance(mark, int):
         what, line = locate(mark)
-        raise Unreadable(
-            f"{what} is {quote(cells[mark])}, where the mark may set off decimals or thousands; "
-            f"set {option('decimal')} to 'point' or 'comma'",
-            line,
-        )
-    values = _plain_values(cells, text, mark)
-    if values is None:
-        values = np.array([_value(cell.strip(), mark) for cell in cells])
-    if np.isfinite(values).all():
-        return values
-    bad = int(np.argmin(np.isfinite(values)))
-    cell, (what, line) = cells[bad].strip(), locate(bad)
-    if not cell:
-        raise Unreadable(f"{what} is missing", line)
-    if not np.isnan(_value(cell, _OTHER[mark])) and _OTHER[mark] in cell:
-        cause = f"but the decimal mark is taken to be {mark!r}; use one mark throughout"
-    else:
-        cause = f"which is not a {'finite ' if _is_missing(cell) or np.isinf(values[bad]) else ''}number"
-    raise Unreadable(f"{what} is {quote(cell)}, {cause}", line)
+        cause = f"{what} is {quote(cells[mark])}, where the mark may set off decimals or thousands"
+        raise Unreadable(f"{cause}; set {option('decimal')} to 'point' or 'comma'", line)
+    values = _values(cells, text, mark)
+    for bad in np.flatnonzero(~np.isfinite(values)).tolist():
+        cell = cells[bad].strip()
+        if cell and not _is_missing(cell):
+            mixed = _OTHER[mark] in cell and np.isfinite(_value(cell, _OTHER[mark]))
+            cause = f"but the decimal mark is taken to be {mark!r}; use one mark throughout"
+            cause = f"{quote(cell)}, {cause if mixed else 'which is not a number'}"
+        elif options.incomplete:
+            continue
+        else:
+            cause = f"{quote(cell)}, which is not a finite number; {OMIT}" if cell else f"missing; {OMIT}"
+        what, line = locate(bad)
+        raise Unreadable(f"{what} is {cause}", line)
+    return values
