@@ -120,8 +120,9 @@ def test_a_labelme_folder_holds_the_images_too(tmp_path):
         (labelme(("a", "polygon", LARGE))[:-9], "damaged.*line 1"),
         (labelme(("a", "polygon", [1, 2, 3])), "list of points"),
         ("[" * 100_000, "damaged"),
+        ('{"shapes": [{"label": "a"}]}', "lacks 'points'"),
     ],
-    ids=["foreign", "cut short", "flat", "deep"],
+    ids=["foreign", "cut short", "flat", "deep", "no points"],
 )
 def test_faulty_json(refusal, text, cause):
     assert re.search(cause, refusal(text, "a.json"))

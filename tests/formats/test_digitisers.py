@@ -99,6 +99,8 @@ def test_tps_minus_one_is_missing_unless_it_is_among_negatives_or_said_to_be_tru
     corner = "LM=3\n-1 -1\n4 0\n0 3\n"
     assert "negative= (--negative)" in refusal(corner, "a.tps")
     same(read(corner, "a.tps", negative=True), [[[-1, -1], [4, 0], [0, 3]]])
+    for text in ("LM=3\n-1 -1\n500 -2\n300 400\n", "LM=4\n-1 -1\n-1 -1\n-0.3 0.4\n0.6 -0.1\n"):
+        assert "line 2: shape '1' has the point -1 -1" in refusal(text, "a.tps")
     scaled = corner + "SCALE=2\n" + corner.replace("-1", "1") + "SCALE=2\n"
     same(read(scaled, "a.tps", scale=True, incomplete="omit"), [[[2, 2], [8, 0], [0, 6]]])
 

@@ -36,6 +36,18 @@ def test_an_incomplete_shape_is_refused_or_left_out_by_name(read, refusal, point
     assert f"left out 1 of 3 shapes as incomplete: {ids[1]!r}" in caplog.text
 
 
+def test_a_numbered_point_that_has_no_row(read, refusal):
+    rows = [
+        [name, j, j * j, 2 * j]
+        for name, numbers in [("a", (1, 2, 3, 4)), ("b", (1, 3, 4)), ("c", (1, 2, 3))]
+        for j in numbers
+    ]
+    text = samples.table([["shape", "landmark", "x", "y"], *rows])
+    assert "shape 'b' lacks a point" in refusal(text)
+    assert read(text, incomplete="omit").ids == ("a", "c")
+    assert read(text, columns="shape,x,y").ids == ("a", "b", "c")
+
+
 def test_shapes_keep_their_numbers(read):
     shapes = read("LM=1\n1 2\nLM=0\nLM=1\nNA NA\nLM=1\n3 4\n", "a.tps", incomplete="omit")
     assert (shapes.ids, shapes.omitted) == (("1", "4"), ("2", "3"))

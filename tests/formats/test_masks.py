@@ -148,6 +148,13 @@ def test_the_largest_region_may_bear_the_lowest_label(read, foreground):
     assert shapely.Polygon(read(data, "a.png", part="largest", foreground=foreground)[0]).area == 1236.5
 
 
+def test_an_enlarged_smooth_edge_is_no_label_and_tiny_labels_are_no_edge(read):
+    (outline,) = read(image(np.kron(ellipse(8), np.ones((2, 2), "u1"))), "a.png")
+    assert distance_from_ellipse((outline - 0.5) / 2) < 0.5
+    tiny = np.kron(np.pad([[1, 2, 0, 3]], 1), np.ones((2, 2))).astype("u1")
+    assert read(image(tiny), "a.png", part="each").ids == ("1", "2", "3")
+
+
 def test_each_region_of_a_smooth_mask_is_traced_as_it_is_alone(read):
     (alone,) = read(image(ellipse(8)), "a.png")
     both = read(image(np.hstack([ellipse(8)] * 2)), "a.png", part="each")

@@ -306,9 +306,18 @@ def test_the_parts_of_a_specimen_are_never_joined_unasked(read, refusal, points)
     assert shapes.ids == ("a/0", "a/1", "a/2")
 
 
+def test_a_layout_cannot_contradict_the_header(refusal, points):
+    assert "takes a y column for an x" in refusal(wide_csv(points), layout="rows-xxyy")
+
+
 def test_numbered_names_put_points_in_order(read):
     rows = sorted(["a", f"LM{j}", j, 0] for j in range(1, 13))
     same(read(table([["shape", "landmark", "x", "y"], *rows]))[0][:, 0], range(1, 13))
+
+
+def test_a_series_of_headings_is_found_above_units_and_put_in_order(read):
+    text = "Id,Size,Log Size,ProcCoord3,ProcCoord4,ProcCoord1,ProcCoord2\n,mm,,,,,\na,411.5,6.1,3,4,1,2\n"
+    same(read(text), [[[1, 2], [3, 4]]])
 
 
 def test_morphoj_coordinates_that_may_be_3d(read, refusal):
@@ -347,5 +356,6 @@ def test_a_workbook(read, refusal, points):
     both = samples.xlsx(first=rows, second=points[1].tolist())
     assert "sheet= (--sheet) to one of 'first', 'second'" in refusal(both, "a.xlsx")
     same(read(both, "a.xlsx", sheet="second"), points[1:2])
+    assert "as .xlsx" in refusal(b"\xd0\xcf\x11\xe0" + bytes(600), "a.xls")
     assert "no sheet 'third'" in refusal(both, "a.xlsx", sheet="third")
     assert "line 3: y is missing" in refusal(samples.xlsx(a=[[1, 2], [3, 4], [5, "=1+1"]]), "a.xlsx")

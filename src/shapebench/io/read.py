@@ -86,7 +86,7 @@ _SIGNATURES = {
     "pts": r"^[ \t]*(n_points[ \t]*:|\{[ \t]*$)",
     "asf": r"^#.*AAM Shape File",
     "fcsv": r"^#.*Markups fiducial file",
-    "morphoj": r"^\W?Id\b.*\b(Raw|Proc|Symm|Asymm)Coord1\b",
+    "morphoj": r"\b(Raw|Proc|Symm|Asymm)Coord1\b",
     "morphologika": r"^[ \t]*\[individuals\]",
     "stereomorph": r"^[ \t]*<shapes type=",
 }
@@ -108,6 +108,8 @@ _log = logging.getLogger(__name__)
 
 def _text(path: Path, encoding: str | None) -> str:
     remedy = f"set {option('encoding')}, or if it is not text, set {option('format')}"
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):  # ImageJ gives the name .xls to text
+        remedy = "save the workbook as .xlsx or .csv"
     if encoding is None:
         encoding = chardet.detect(path.read_bytes(), include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)[
             "encoding"

@@ -147,7 +147,9 @@ def _tps_points(rows: list[Line], what: str, width: int, options: Options) -> Fl
     """tpsDig writes -1 -1 for a missing point. Among other negative coordinates, it is a true one."""
     points = parse_points(rows, what, options, (width,))
     coded = (points == -1).all(axis=1)
-    if not coded.any() or (points[~coded] < 0).any() or options.negative:
+    # A stray click may fall just outside the image, and only a closed outline repeats a point, as its last.
+    signed = -np.nanmin(points[~coded], initial=0) > 0.05 * np.nanmax(points[~coded], initial=0)
+    if not coded.any() or (signed and coded[:-1].sum() < 2) or options.negative:
         return points
     if not options.incomplete:
         raise Unreadable(

@@ -86,10 +86,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The one that yields numbers on most of the first lines.
-
-    A header with x and y breaks a tie, and then the fewest cells that are not numbers.
-    """
+    """The one that yields numbers on most lines; then a header with x and y; then the fewest other cells."""
     head = [line[:2000] for line in itertools.islice(filter(str.strip, lines), _HEAD_ROWS)]
 
     def merit(delimiter: str) -> tuple[int, bool, int]:
@@ -153,7 +150,8 @@ def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tup
     for at in reversed(range(start)):
         header = names(head[at][1])
         fits = delimiter != " " or width - 1 <= len(header) <= max(widths)
-        if fits and numeric[at] < 2 and headers.names_coordinates(header):
+        series = len(header) == width and any(len(columns) > 3 for columns in headers.families(header))
+        if fits and numeric[at] < 2 and (series or headers.names_coordinates(header)):
             units = at + 1 < start and all(c.strip(" ()[]").lower() in _UNITS for c in head[at + 1][1])
             return header, at + 1 + units
     # With no such header, text above the numbers is a title, unless it is more like a damaged row of them.
@@ -162,9 +160,8 @@ def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tup
         close = numeric[at] >= max(1, numeric[start] - 1) and len(row) <= width
         alike = is_numeric(row[0]) or row[0] == head[start][1][0] or all(map(is_numeric, row[1:]))
         title = decimals and row[0].isalpha() and not is_numeric(row[0]) and row[-1].isdigit()  # Specimen 12
-        if len(row) == 1 and at == start - 1 and whole(row[0]) is not None:  # the number of points
-            break
-        if (close or (numeric[at] > 1 and alike)) and not title:
+        count = len(row) == 1 and at == start - 1 and whole(row[0]) is not None  # of the points
+        if (close or (numeric[at] > 1 and alike)) and not title and not count:
             return [], at
     if _is_numbered_header(head[start:], options):
         return head[start][1], start + 1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .base import by_number
+from .base import by_number, natural_key
 
 # In order of precedence. Each may also carry one of the words in _FILLERS, as in "specimen_id".
 SHAPE_NAMES = (
@@ -25,13 +25,8 @@ def words(name: str) -> list[str]:
 def named(header: Sequence[str], meanings: Sequence[str]) -> list[int]:
     """The columns that bear one of these names, best first."""
     names = ["".join(words(name)) for name in header]
-    return [
-        column
-        for meaning in meanings
-        for spellings in [{meaning, *(meaning + f for f in _FILLERS), *(f + meaning for f in _FILLERS)}]
-        for column, name in enumerate(names)
-        if name in spellings
-    ]
+    spellings = ({m, *(m + f for f in _FILLERS), *(f + m for f in _FILLERS)} for m in meanings)
+    return [column for known in spellings for column, name in enumerate(names) if name in known]
 
 
 def coordinates(header: Sequence[str]) -> dict[str, dict[str, list[int]]]:
@@ -69,4 +64,5 @@ def families(header: Sequence[str]) -> list[list[int]]:
         stem = "x" if {"x", "y"} & {*parts} else "".join(filter(str.isalpha, parts))
         if (numbered := any(map(str.isdigit, parts))) or stem == "x":
             found.setdefault((numbered, stem), []).append(column)
-    return [columns for columns in found.values() if len(columns) > 1]
+    kinds = [sorted(c, key=lambda i: natural_key(header[i] * (s != "x"))) for (_, s), c in found.items()]
+    return [columns for columns in kinds if len(columns) > 1]

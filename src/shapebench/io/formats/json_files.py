@@ -13,6 +13,8 @@ from . import slicer
 from .annotations import Annotation, to_shapes
 from .base import OMIT, Found, Options, Unreadable, by_number, library_reading, planar, quote
 
+_COLLECTIONS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
+
 
 def is_annotation_file(path: Path) -> bool:
     """Whether a .json file beside an image holds what was drawn on it, and not just notes on it."""
@@ -35,9 +37,10 @@ def _ring(listed: Any) -> Floats:
 
 
 def _geojson(item: Any) -> Iterator[Annotation]:
-    if isinstance(item, list) or item["type"] in ("FeatureCollection", "GeometryCollection"):
-        members: Any = item if isinstance(item, list) else item.get("features", item.get("geometries"))
-        for inner in members:
+    if isinstance(item, dict) and item["type"] in _COLLECTIONS:
+        item = item[_COLLECTIONS[item["type"]]]
+    if isinstance(item, list):
+        for inner in item:
             yield from _geojson(inner)
         return
     geometry = item.get("geometry", item) or {"type": "empty feature"}
@@ -114,4 +117,7 @@ def _annotations(content: Any, options: Options) -> Iterator[Annotation]:
 
 def read_json(text: str, options: Options) -> Found:
     with library_reading("a JSON file of annotations"):
-        return to_shapes(list(_annotations(json.loads(text), options)), options)
+        try:
+            return to_shapes(list(_annotations(json.loads(text), options)), options)
+        except KeyError as error:
+            raise ValueError(f"an entry lacks {error}") from None

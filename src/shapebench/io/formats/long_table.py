@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._types import Floats, Indices
+from ..._types import Indices
 from . import headers, numerals
-from .base import MAX_SHAPES, Found, Options, Unreadable, by_number, option, planar, quote, within
+from .base import MAX_SHAPES, OMIT, Found, Options, Unreadable, by_number, option, planar, quote, within
 from .grid import Grid
 
 CHOOSE_COLUMNS = f"set {option('columns')} to the names or numbers of the columns, as 'x,y' or 'shape,x,y'"
-_SURE = ("shape", "specimen", "contour", "outline")  # names that cannot mean a point
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
 
 
@@ -66,7 +65,7 @@ def roles_by_name(grid: Grid, axes: list[int]) -> Roles:
     others = [c for c, cells in enumerate(columns) if c not in (*axes, point) and len({*cells}) < len(cells)]
     named = [c for c in headers.named(header, headers.SHAPE_NAMES) if c in others and any(columns[c])]
     labels = [c for c in others if c in named or is_label(columns[c])]
-    groups = [c for c in labels if any(columns[c]) and _in_runs(columns[c])]
+    groups = [c for c in labels if len({*columns[c]}) > 1 and _in_runs(columns[c])]
     likely = named + [c for c in groups if c < axes[0]]
     likely = [c for c in likely if point is not None or not counts_up(columns[c])]
     shape = (headers.named(header, ["shape"]) + likely)[:1]
@@ -107,30 +106,19 @@ def _row_ids(grid: Grid, column: int) -> list[str]:
     return [given[i] for i in np.cumsum(list(map(bool, ids))) - 1] if "" in ids else ids
 
 
-def _order(grid: Grid, roles: Roles, ids: list[str], codes: Indices, options: Options) -> Indices:
-    """The rows, sorted by shape and then by point."""
-    if roles.point is None:
-        starts, n_shapes = np.flatnonzero(np.diff(codes, prepend=-1)), codes.max() + 1
-        # Ids that take strict turns are shapes, if the column says so, and otherwise may name the points.
-        turns = (codes == np.arange(len(codes)) % n_shapes).all()
-        sure = options.layout or options.columns or {*roles.shape} & {*headers.named(grid.header, _SURE)}
-        if len(starts) > n_shapes and not (turns and sure):
-            row = starts[np.argmax(codes[starts] != np.arange(len(starts)))]
-            remedy = "give each shape its own id, and keep its rows together or add a column 'point'"
-            if turns:
-                remedy = f"if these are ids of shapes and not of points, set {option('layout')} to 'long'"
-            raise Unreadable(f"shape {quote(ids[row])} appears again after others; {remedy}", grid.lines[row])
-        return np.argsort(codes, kind="stable")
-    cells = grid.columns[roles.point]
-    ranks: Floats | Indices = _codes(cells, by_number(dict.fromkeys(cells)))
+def _sorted_rows(grid: Grid, point: int, ids: list[str], codes: Indices) -> tuple[Indices, Indices]:
+    """The rows in order of shape and then of point, and those that follow a skipped point."""
+    cells = grid.columns[point]
+    ranks = _codes(cells, by_number(dict.fromkeys(cells)))
     if any(map(numerals.is_numeric, {*cells})):
-        ranks = numerals.parse(cells, lambda i: ("the point's number", grid.lines[i]), Options())
-    order = np.lexsort((ranks, codes))
+        numbers = numerals.parse(cells, lambda i: ("the point's number", grid.lines[i]), Options())
+        ranks = np.unique(numbers, return_inverse=True)[1]
+    order, counts = np.lexsort((ranks, codes)), np.bincount(codes)
     for row in order[1:][(np.diff(codes[order]) == 0) & (np.diff(ranks[order]) == 0)][:1]:
-        point = f"point {quote(cells[row])}" + (f" of shape {quote(ids[row])}" if ids[row] else "")
-        remedy = f"to ignore {grid.name(roles.point)}, {CHOOSE_COLUMNS}"
-        raise Unreadable(f"{point} appears twice; {remedy}", grid.lines[row])
-    return order
+        cause = f"point {quote(cells[row])}{f' of shape {quote(ids[row])}' * bool(ids[row])} appears twice"
+        raise Unreadable(f"{cause}; to ignore {grid.name(point)}, {CHOOSE_COLUMNS}", grid.lines[row])
+    # Shapes that share one numbering may differ in length, but a number skipped is a point missing.
+    return order, np.flatnonzero((ranks >= counts[codes]) & (ranks.max() < counts.max()))
 
 
 def read_long(grid: Grid, roles: Roles, options: Options) -> Found:
@@ -161,7 +149,20 @@ def read_long(grid: Grid, roles: Roles, options: Options) -> Found:
         row = int(np.argmax(codes == counts.argmin()))
         cause = "has a single point; is it a mistyped id or a row of totals?"
         raise Unreadable(f"shape {quote(ids[row])} {cause}", grid.lines[row])
-    order = _order(grid, roles, ids, codes, options)
+    order = np.argsort(codes, kind="stable")
+    if roles.point is not None:
+        order, skips = _sorted_rows(grid, roles.point, ids, codes)
+        if len(skips) and not options.incomplete:
+            remedy = f"{OMIT}; to ignore {grid.name(roles.point)}, {CHOOSE_COLUMNS}"
+            raise Unreadable(f"shape {quote(ids[skips[0]])} lacks a point that others have; {remedy}")
+        values[skips] = np.nan
+    elif row := int(np.argmax(np.diff(codes, prepend=0) < 0)):
+        turns = (codes == np.arange(n_rows) % len(names)).all()  # as the names of points do too
+        named = {*roles.shape} & {*headers.named(grid.header, ("shape", "specimen", "contour", "outline"))}
+        if not (turns and (named or options.layout or options.columns)):
+            remedy = f"if these are ids of shapes and not of points, set {option('layout')} to 'long'"
+            remedy = remedy if turns else "give each shape its own id, and keep its rows together"
+            raise Unreadable(f"shape {quote(ids[row])} appears again after others; {remedy}", grid.lines[row])
     remedy = f". If the columns are not x, y and z, or to leave z out, {CHOOSE_COLUMNS}"
     shapes = [
         planar(values[rows], f"shape {quote(name)}" if name else "the shape", grid.lines[rows[0]], remedy)

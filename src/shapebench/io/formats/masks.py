@@ -22,17 +22,21 @@ def _border(pixels: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
 
 
-def _is_label_image(colours: NDArray[Any]) -> bool:
-    """Whether there are more than two tones, which come in flat patches and not as edges or noise."""
+def _in_patches(colours: NDArray[Any], side: int) -> NDArray[np.bool_]:
+    """The pixels that lie in a square of one colour."""
     from scipy import ndimage
 
+    flat = ndimage.minimum_filter(colours, side) == ndimage.maximum_filter(colours, side)
+    return np.asarray(ndimage.maximum_filter(flat, side, origin=side % 2 - 1))
+
+
+def _is_label_image(colours: NDArray[Any], thinnest: int) -> bool:
+    """Whether there are more than two tones, which come in flat patches and not as edges or noise."""
     tones, counts = np.unique(colours, return_counts=True)
     if not 2 < len(tones) <= colours.size / 2:
         return False
-    corner = colours[:-1, :-1]
-    blocks = (corner == colours[1:, :-1]) & (corner == colours[:-1, 1:]) & (corner == colours[1:, 1:])
-    flat = ndimage.maximum_filter(np.pad(blocks, (0, 1)), 2, mode="constant")  # in a 2 × 2 block of one tone
-    n_flat = np.bincount(np.searchsorted(tones, colours[flat]), minlength=len(tones))
+    codes = np.searchsorted(tones, colours).astype(np.int32)
+    n_flat = np.bincount(codes[_in_patches(codes, thinnest)], minlength=len(tones))
     return bool(np.mean((2 * n_flat > counts)[1:-1]) >= 0.5)
 
 
@@ -43,10 +47,8 @@ def _is_two_toned(level: NDArray[np.float32]) -> bool:
     between = (level > 0) & (level < 1)
     if not between.any():
         return True
-    if len(np.unique(level[between])) <= _MOST_TONES:
-        plateau = ndimage.minimum_filter(level, 3) == ndimage.maximum_filter(level, 3)
-        if (between & plateau).any():
-            return False
+    if len(np.unique(level[between])) <= _MOST_TONES and (between & _in_patches(level, 3)).any():
+        return False
     edge = ndimage.maximum_filter(level, _EDGE_WIDTH) - ndimage.minimum_filter(level, _EDGE_WIDTH) > 0.5
     return bool(edge[np.abs(level - 0.5) < 0.25].all())
 
@@ -81,13 +83,16 @@ def _ground(picture: images.Picture, foreground: str | None) -> Any:
     return tones[counts.argmax()]
 
 
-def _coverage(picture: images.Picture, foreground: str | None) -> tuple[NDArray[np.float32], bool]:
+def _coverage(
+    picture: images.Picture, foreground: str | None, part: str | None = None
+) -> tuple[NDArray[np.float32], bool]:
     """How much of each pixel the foreground covers, from 0 to 1, and whether it bears several labels."""
     if not np.isfinite(picture.brightness).all():
         raise Unreadable("some pixels are not finite (NaN or inf)")
     labelled = False
     if foreground in _TONES:
-        labelled = _is_label_image(picture.colours)
+        # Strips two pixels wide may be an enlarged smooth edge, unless several regions are expected.
+        labelled = _is_label_image(picture.colours, 2 if part == "each" else 3)
         cover = (
             picture.colours != _ground(picture, foreground)
             if labelled
@@ -142,7 +147,7 @@ def read_mask(file: BinaryIO, options: Options) -> Found:
     measure = require("skimage.measure", extra="formats", purpose="Reading a mask image")
     check_part(options.part)
     picture = images.load(file, dark_shape=options.foreground == "dark")
-    cover, labelled = _coverage(picture, options.foreground)
+    cover, labelled = _coverage(picture, options.foreground, options.part)
     owners: NDArray[Any] = cover > 0.5
     if labelled:
         tones = np.unique(picture.colours)

@@ -9,7 +9,9 @@ import numpy as np
 from ..._types import Floats
 from .base import OMIT, Options, Unreadable, option, quote
 
-_MISSING = {"na", "n/a", "#n/a", "nan", "inf", "infinity", "null", "none", "?"}
+Locate = Callable[[int], tuple[str, int]]  # from a cell's index to its description and its line
+
+_MISSING = re.compile(r"[-+]?(na|#?n/a|nan|inf|infinity|null|none|\?)", re.I)
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]++(?:[.,'’\xa0\u202f][0-9]++)*+\.?|[.,][0-9]++)(?:[eEdD][-+]?[0-9]++)?")
 _OTHER = {".": ",", ",": "."}
 # With this decimal mark, a number whose thousands are set apart.
@@ -23,11 +25,7 @@ _PLAIN = str.maketrans({"−": "-", "d": "e", "D": "e", ",": "."})
 def is_numeric(cell: str) -> bool:
     """Whether a cell is a number, or a word that stands for a missing one."""
     cell = cell.strip()
-    return bool(_NUMBER.fullmatch(cell) or _GROUPED[","].fullmatch(cell)) or _is_missing(cell)
-
-
-def _is_missing(cell: str) -> bool:
-    return cell.lstrip("+-").lower() in _MISSING
+    return bool(_NUMBER.fullmatch(cell) or _GROUPED[","].fullmatch(cell) or _MISSING.fullmatch(cell))
 
 
 def whole(cell: str) -> int | None:
@@ -68,13 +66,8 @@ def _decimal_mark(cells: Sequence[str], text: str, delimiter: str | None) -> str
     return marked[0]
 
 
-def parse(
-    cells: Sequence[str],
-    locate: Callable[[int], tuple[str, int]],
-    options: Options,
-    delimiter: str | None = None,
-) -> Floats:
-    """Numbers with one decimal mark: finite, unless shapes may be incomplete. `locate` describes a cell."""
+def parse(cells: Sequence[str], locate: Locate, options: Options, delimiter: str | None = None) -> Floats:
+    """Numbers with one decimal mark: finite, unless shapes may be incomplete."""
     text = "".join(cells)
     mark = {"point": ".", "comma": ","}.get(options.decimal or "") or _decimal_mark(cells, text, delimiter)
     if isinstance(mark, int):
@@ -84,7 +77,7 @@ def parse(
     values = _values(cells, text, mark)
     for bad in np.flatnonzero(~np.isfinite(values)).tolist():
         cell = cells[bad].strip()
-        if cell and not _is_missing(cell):
+        if cell and not _MISSING.fullmatch(cell):
             mixed = _OTHER[mark] in cell and np.isfinite(_value(cell, _OTHER[mark]))
             cause = f"but the decimal mark is taken to be {mark!r}; use one mark throughout"
             cause = f"{quote(cell)}, {cause if mixed else 'which is not a number'}"

@@ -28,14 +28,12 @@ def read_grid(grid: Grid, options: Options) -> Found:
         return _read_named(grid, options)
     columns = grid.past_row_names()
     if roles := roles_by_content(grid, columns, options):
-        if not headers.are_plain(
-            [header[c] for c in roles.axes if header], may_be_title=grid.delimiter == " "
-        ):
+        names = [header[c] for c in roles.axes if header]
+        if not headers.are_plain(names, may_be_title=grid.delimiter == " "):
             raise Unreadable(f"the columns are {listing(header)}, not x and y; {CHOOSE_COLUMNS}")
         return read_long(grid, roles, options)
-    raise Unreadable(
-        f"{layouts.ambiguous_matrix(len(grid.lines), len(columns))}. If each row is a point, {CHOOSE_COLUMNS}"
-    )
+    ambiguity = layouts.ambiguous_matrix(len(grid.lines), len(columns))
+    raise Unreadable(f"{ambiguity}. If each row is a point, {CHOOSE_COLUMNS}")
 
 
 def _chosen_roles(grid: Grid, choice: str) -> Roles:

@@ -39,11 +39,12 @@ def _row_ids(grid: Grid, others: list[int]) -> list[str] | None:
             raise Unreadable(f"the row {quote(ids[-1])} is not a shape; remove it", grid.lines[-1])
         if "" not in ids and len({*ids}) == len(ids):
             return ids
-    seen = {""}
-    for name, line in zip(read_ids(grid.columns[named[0]]) if named else [], grid.lines, strict=False):
-        if name in seen:
-            raise Unreadable(f"the id {quote(name)} appears twice" if name else "the id is missing", line)
-        seen.add(name)
+    seen = {"": -1}  # the row on which each id first stands
+    for row, name in enumerate(read_ids(grid.columns[named[0]]) if named else []):
+        if seen.setdefault(name, row) != row:
+            raise Unreadable(
+                f"the id {quote(name) + ' appears twice' if name else 'is missing'}", grid.lines[row]
+            )
     return None
 
 
@@ -70,12 +71,10 @@ def _coordinate_columns(grid: Grid, layout: str) -> list[int]:
     odd, id_like = paired and len(columns) % 2, counts_up(first) or unlike_the_rest
     if odd and id_like:
         return columns[1:]
-    unsure = by_rows and not kinds and not headers.are_plain(grid.header[columns[0] :], may_be_title=True)
-    if odd or unsure or len(kinds) > 1 or (id_like and len(first) > 2):
-        raise Unreadable(
-            f"some of its {len(grid.columns)} columns may hold ids or measurements; set {option('columns')} "
-            "to the numbers of those with coordinates, as '2-9'"
-        )
+    plain = headers.are_plain(grid.header[columns[0] :], may_be_title=grid.delimiter == " ")
+    if odd or len(kinds) > 1 or (by_rows and not kinds and not plain) or id_like:
+        remedy = f"set {option('columns')} to the numbers of those with coordinates, as '2-9'"
+        raise Unreadable(f"some of its {len(grid.columns)} columns may hold ids or measurements; {remedy}")
     return columns
 
 
@@ -84,7 +83,10 @@ def read_matrix(grid: Grid, options: Options) -> Found:
     layout = options.layout or ""
     columns = grid.find(options.columns.split(",")) if options.columns else _coordinate_columns(grid, layout)
     if layout.startswith("rows"):
-        return read_wide(grid, layouts.arrange(np.array([columns]), layout)[0].tolist(), options)
+        points = layouts.arrange(np.array([columns]), layout)[0].tolist()
+        if grid.header and any({"x", "y"} & {*headers.words(grid.header[x])} == {"y"} for x, _ in points):
+            raise Unreadable(f"{option('layout')} {layout!r} takes a y column for an x; leave it out")
+        return read_wide(grid, points, options)
     places = layouts.arrange(
         np.array(columns) * len(grid.lines) + np.arange(len(grid.lines))[:, None], layout
     )
