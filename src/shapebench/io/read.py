@@ -101,7 +101,17 @@ _FOREIGN = {
 # Files with these suffixes often lie beside shape files without being any.
 _COMPANIONS = (".json", ".zip", ".rda", ".rdata", ".rds")
 # Left to choose among all encodings, a detector takes a short file with one accent for Thai or Arabic.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+    "cp1252",
+)
 
 _log = logging.getLogger(__name__)
 

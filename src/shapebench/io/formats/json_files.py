@@ -56,7 +56,7 @@ def _geojson(item: Any) -> Iterator[Annotation]:
             yield annotation._replace(pieces=[_ring(rings[0]) for rings in polygons], n_holes=n_holes)
         case "LineString" | "MultiPoint", [_, *_] as listed:
             yield annotation._replace(pieces=[_points(listed)])
-        case "MultiLineString", listed:
+        case "MultiLineString", [_, *_] as listed:
             yield annotation._replace(pieces=[_points(line) for line in listed])
         case kind, _:
             yield annotation._replace(kind=f"of the type {quote(kind)}")
