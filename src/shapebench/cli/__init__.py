@@ -14,7 +14,7 @@ import typer
 from .._version import __version__
 from ..errors import ShapebenchError
 from . import compare, compare_samples, file_route, model, report, run
-from .output import note
+from .output import note, noting_the_log
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -100,7 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     status = 0
     try:
         _look_in_current_folder(arguments)
-        with _unwind_on_signals():
+        with _unwind_on_signals(), noting_the_log():
             typer.main.get_command(build()).main(arguments, prog_name="shapebench")
     except SystemExit as stop:
         if isinstance(stop.code, str):

@@ -29,21 +29,23 @@ def note(text: str) -> None:
     _write(text, file=sys.stderr)
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 @contextlib.contextmanager
 def noting_the_log() -> Iterator[None]:
-    """Print what the package logs as remarks, whatever a method's module has done to `logging`."""
-
-    def show(record: logging.LogRecord) -> bool:
-        note(record.getMessage())
-        return False
-
-    log = logging.getLogger("shapebench")
+    """Print the package's warnings as remarks, whatever a method's module does to the root logger."""
+    log, notes = logging.getLogger("shapebench"), _Notes()
     log.setLevel(logging.WARNING)
-    log.addFilter(show)
+    log.addHandler(notes)
+    log.propagate = False
     try:
         yield
     finally:
-        log.removeFilter(show)
+        log.propagate = True
+        log.removeHandler(notes)
 
 
 def print_json(value: Any) -> None:

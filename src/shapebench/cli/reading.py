@@ -2,13 +2,10 @@
 
 import functools
 import inspect
-import logging
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-
-from . import output
 
 # name: (what the value is, help)
 _OPTIONS = {
@@ -31,13 +28,6 @@ _OPTIONS = {
 }
 
 
-class _Notes(logging.Handler):
-    """Shows what the readers log, which is the shapes that they left out."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        output.note(record.getMessage())
-
-
 def _parameter(name: str, metavar: str | None, summary: str) -> inspect.Parameter:
     option = typer.Option(f"--{name}", metavar=metavar, help=summary)
     annotation = Annotated[str | None, option] if metavar else Annotated[bool, option]
@@ -54,12 +44,7 @@ def reads_shapes(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def offered(**values: Any) -> None:
-        log, notes = logging.getLogger("shapebench.io"), _Notes()
-        log.addHandler(notes)
-        try:
-            command(**{k: v for k, v in values.items() if k not in _OPTIONS or v not in (None, False)})
-        finally:
-            log.removeHandler(notes)
+        command(**{k: v for k, v in values.items() if k not in _OPTIONS or v not in (None, False)})
 
     offered.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     offered.__annotations__ = {p.name: p.annotation for p in parameters}

@@ -17,7 +17,7 @@ from ..benchmark.study.runner import DEFAULT_REPEATS
 from ..errors import MissingExtraError
 from ..report import save_figure_2
 from . import method_specs, options
-from .output import note, noting_the_log, print_json, progress_bar, say
+from .output import note, print_json, progress_bar, say
 
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
 
@@ -150,7 +150,7 @@ def run(
             note(f"{printable(slot.method)} printed:\n{_indent(cell.output)}")
 
     chosen = method_specs.parse(specs, commands, format=command_format.value, version=command_version)
-    with progress_bar("scoring") as progress, noting_the_log():
+    with progress_bar("scoring") as progress:
         study = run_study(
             _named_models([*sources, *(models or [])]),
             chosen,
