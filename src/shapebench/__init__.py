@@ -11,11 +11,20 @@ from .benchmark.comparison import compare, measure_floor
 from .benchmark.result import Protocol, Score
 from .benchmark.rounds import Floor
 from .benchmark.scoring import evaluate, score
-from .errors import FormatError, InputError, LandmarkError, MethodError, MissingExtraError, ShapebenchError
+from .errors import (
+    FormatError,
+    InputError,
+    LandmarkError,
+    MethodError,
+    MissingExtraError,
+    ScreeningError,
+    ShapebenchError,
+)
+from .fitting import model_from_landmarks, model_from_outlines
 from .io.model_file import save_model
 from .jaccard import jaccard_distance_matrix, paired_distances
 from .matching import Matching, matching_distance
-from .model import PointDistributionModel, model_from_outlines
+from .model import PointDistributionModel
 from .truths import load_model
 
 if TYPE_CHECKING:
@@ -79,6 +88,7 @@ __all__ = [
     "Protocol",
     "SampleComparison",
     "Score",
+    "ScreeningError",
     "ShapebenchError",
     "Shapes",
     "Study",
@@ -97,6 +107,7 @@ __all__ = [
     "matching_distance",
     "measure_floor",
     "methods",
+    "model_from_landmarks",
     "model_from_outlines",
     "paired_distances",
     "quality",

@@ -13,6 +13,16 @@ class LandmarkError(InputError):
     """What a method returned cannot be scored."""
 
 
+class ScreeningError(InputError):
+    """Some shapes would ruin a model or a measure: they seem to be mirrored, out of order or damaged.
+
+    Attributes:
+        indices: of all the shapes at fault.
+    """
+
+    indices: tuple[int, ...] = ()
+
+
 class FormatError(InputError):
     """A file cannot be read, or can be read in more than one way."""
 

@@ -1,8 +1,9 @@
 """The point distribution model: a Gaussian over landmarks (Munsell, Dalal and Wang, Eqs. 1 and 2)."""
 
 import hashlib
+import math
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,6 @@ from . import _checks, _random
 from ._blas import single_threaded_blas
 from ._types import CurvesLike, Floats, RngLike
 from .errors import InputError
-from .geometry import polylines, procrustes, start, strays
 
 MAX_LANDMARKS = 4096
 
@@ -23,6 +23,8 @@ _ROUND_OFF = 1e-6
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class PointDistributionModel:
     """An immutable Gaussian over the m landmarks of an open or closed contour.
+
+    If a closed model's last landmark repeats its first, it is dropped: it would put a loop in the curve.
 
     Attributes:
         mean: (m, 2).
@@ -46,9 +48,21 @@ class PointDistributionModel:
     def __init__(
         self, mean: ArrayLike, covariance: ArrayLike, *, closed: bool, from_outlines: bool = False
     ) -> None:
-        mean = _checks.points(mean, "mean", least=3)
-        _checks.count(len(mean), "the number of landmarks", most=MAX_LANDMARKS)
+        mean = _checked_mean(mean)
         covariance = _checked_covariance(covariance, len(mean))
+        if _checks.flag(closed, "closed"):
+            while len(mean) > 3 and _last_repeats_first(mean, covariance):
+                mean, covariance = mean[:-1], covariance[:-2, :-2]
+        self._decompose(mean, covariance, closed, from_outlines)
+
+    @classmethod
+    def restore(cls, mean: ArrayLike, covariance: ArrayLike, *, closed: bool, from_outlines: bool) -> Self:
+        """A saved model with every landmark that it had, since keys and scores know it by its hash."""
+        model, mean = cls.__new__(cls), _checked_mean(mean)
+        model._decompose(mean, _checked_covariance(covariance, len(mean)), closed, from_outlines)
+        return model
+
+    def _decompose(self, mean: Floats, covariance: Floats, closed: bool, from_outlines: bool) -> None:
         with single_threaded_blas():
             variances, vectors = np.linalg.eigh((covariance + covariance.T) / 2)
             if variances[0] < -_ROUND_OFF * variances[-1]:
@@ -110,10 +124,37 @@ class PointDistributionModel:
         shapes += self.mean
         return shapes
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Arrays come out of a pickle or a deep copy writable."""
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        vars(self).update(state)
+
     def __repr__(self) -> str:
         return (
             f"<PointDistributionModel: {self.n_landmarks} landmarks, {'closed' if self.closed else 'open'}>"
         )
+
+
+def _checked_mean(value: ArrayLike) -> Floats:
+    mean = _checks.points(value, "mean", least=3)
+    _checks.count(len(mean), "the number of landmarks", most=MAX_LANDMARKS)
+    return mean
+
+
+def _last_repeats_first(mean: Floats, covariance: Floats) -> bool:
+    """Whether the two are one point in every shape of the model."""
+    if not repeats_first(mean):
+        return False
+    own = np.trace(covariance[:2, :2] + covariance[-2:, -2:])
+    return bool(own - 2 * np.trace(covariance[:2, -2:]) <= _ROUND_OFF * own)
+
+
+def repeats_first(points: Floats) -> bool:
+    """Whether the last of (v, 2) `points` is the first one again, to within round-off."""
+    gap = math.dist(points[0], points[-1])
+    return gap <= _ROUND_OFF * math.dist(points[0], points[len(points) // 2])
 
 
 def _checked_covariance(value: ArrayLike, m: int) -> Floats:
@@ -127,48 +168,3 @@ def _checked_covariance(value: ArrayLike, m: int) -> Floats:
     if np.abs(covariance - covariance.T).max() > _ROUND_OFF * np.abs(covariance).max():
         raise InputError("covariance must be symmetric")
     return covariance
-
-
-def model_from_outlines(
-    outlines: CurvesLike,
-    *,
-    closed: bool,
-    n_landmarks: int = 64,
-    resample: bool = True,
-    find_start: bool | None = None,
-) -> PointDistributionModel:
-    """Build a true model from outlines (step C1): landmarks, Procrustes alignment to unit norm, Eq. 1.
-
-    Outlines traced against the majority's direction are reversed first.
-
-    Args:
-        outlines: at least two curves whose first points (both ends, if open) correspond.
-        closed: whether each outline's last point joins its first.
-        n_landmarks: how many landmarks to place, at equal arc length.
-        resample: if False, the points are landmarks already and are kept; `n_landmarks` is not used.
-        find_start: for closed outlines. True searches for a common start, and False takes the first points on
-            trust. By default they are taken unless they plainly do not correspond, which is an error.
-    """
-    closed = _checks.flag(closed, "closed")
-    n_landmarks = _checks.count(n_landmarks, "n_landmarks", least=3, most=MAX_LANDMARKS)
-    curves = _checks.curves(outlines, "outlines", least_points=3)
-    if len(curves) < 2:
-        raise InputError(f"a model needs at least 2 outlines, got {len(curves)}")
-    if find_start and not (closed and resample):
-        raise InputError("a common start can be searched for only on closed outlines that are resampled")
-    if closed:
-        curves = [curve[:-1] if (curve[0] == curve[-1]).all() else curve for curve in curves]
-    with single_threaded_blas():
-        curves = start.common_direction(curves, closed=closed)
-        if resample:
-            if closed and find_start is None and (found := strays.stray_starts(curves)).plain:
-                labels = [repr(label) for label in getattr(outlines, "ids", range(len(curves)))]
-                raise InputError(
-                    f"the outlines share no start point: {found.describe(labels)}. Pass find_start=True "
-                    "(--find-start) to search for a common start, or find_start=False (--keep-start) if the "
-                    "first points do correspond"
-                )
-            starts = start.common_starts(curves) if find_start else np.zeros(len(curves))
-            curves = list(polylines.resample_all(curves, n_landmarks, starts, closed=closed))
-        aligned = procrustes.align(_checks.landmarks(curves, "outlines"))
-        return PointDistributionModel.fit(aligned, closed=closed, from_outlines=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import real_data
+import ruins
 import shapebench as sb
 from shapebench.geometry.strays import stray_starts
 from shapebench.io.challenge_file import write_long_csv
@@ -54,6 +55,7 @@ def test_fit_writes_the_librarys_model(cli, name, flags, options):
         "--closed --find-start --keep-start",
         "--closed --no-resample --find-start",
         "--closed --no-resample --landmarks 9",
+        "--closed --suspects drop",
     ],
 )
 def test_fit_refuses_flags_that_clash(cli, flags):
@@ -85,6 +87,79 @@ def test_fit_refuses_outlines_without_a_common_start(cli):
     assert cli("model fit o.csv --closed --find-start -o found.npz").status == 0
     assert cli("model fit o.csv --closed --keep-start -o kept.npz").status == 0
     assert sb.load_model("found.npz").variances.sum() < sb.load_model("kept.npz").variances.sum() / 10
+
+
+def variance(cli, flags, path="o.csv"):
+    done = cli(f"model fit {flags} -o m.npz --overwrite", path)
+    assert done.status == 0, done.err
+    return sb.load_model("m.npz").variances.sum()
+
+
+def test_each_way_on_from_mirrored_shapes_works(cli):
+    path, flags = ruins.EXAMPLES / "left-and-right.csv", "--closed --no-resample"
+    done = cli(f"model fit {flags} -o m.npz", path)
+    names = "'s1', 's4', 's7', 's10'"
+    assert done.refused(path.name, names, "--mirror", "--suspects leave-out", "--suspects keep")
+    assert "=" not in done.err
+    assert not os.path.exists("m.npz")
+    assert variance(cli, f"{flags} --mirror", path) == pytest.approx(0.00111, abs=5e-6)
+    assert variance(cli, f"{flags} --suspects keep", path) > 15 * 0.00111
+    for way, said, count in (("--mirror", "mirrored", 12), ("--suspects leave-out", "left out", 8)):
+        done = cli(f"model fit {flags} {way} -o m.npz --overwrite --json", path)
+        assert done.json()["n_outlines"] == count
+        assert done.err.startswith(said)
+        assert names in done.err
+
+
+def test_a_missing_value_code_in_a_table(cli):
+    shapes = np.array(ruins.example("clean.csv"))
+    shapes[4, 7:9] = -1
+    write(shapes)
+    assert cli("model fit o.csv --closed -o m.npz").refused("'s4' at (-1, -1)", "--suspects leave-out")
+    rest = sb.model_from_outlines(np.delete(shapes, 4, axis=0), closed=True)
+    assert variance(cli, "--closed --suspects leave-out") == rest.variances.sum()
+
+
+@pytest.mark.parametrize("flags", ["--closed", "--closed --no-resample"])
+@pytest.mark.parametrize(("right", "wrong"), [("xyxy", "xxyy"), ("xxyy", "xyxy")])
+def test_a_wrong_layout_is_refused_naming_the_right_one(cli, right, wrong, flags):
+    shapes = np.array(ruins.example("clean.csv"))
+    np.savetxt("o.csv", (shapes if right == "xyxy" else shapes.mT).reshape(12, -1), delimiter=",")
+    assert cli(f"model fit o.csv {flags} --layout rows-{wrong} -o m.npz").refused(f"--layout rows-{right}")
+    assert cli(f"model fit o.csv {flags} --layout columns-{wrong} -o m.npz").refused("layout")
+    assert variance(cli, f"{flags} --layout rows-{right}") < 0.0014
+
+
+def test_closed_outlines_given_as_open(cli):
+    write(rolled(ruins.example("clean.csv")))
+    assert cli("model fit o.csv --open -o m.npz").refused("--closed with --find-start")
+    assert variance(cli, "--closed --find-start") < variance(cli, "--open --suspects keep") / 30
+
+
+def test_fit_remarks_on_landmarks_that_it_replaces(cli):
+    write(sample("hand"))
+    assert "--no-resample" in cli("model fit o.csv --open -o a.npz").err
+    assert not cli("model fit o.csv --open --no-resample -o b.npz").err
+    write(sample("femur"), "even.csv")
+    assert not cli("model fit even.csv --open -o c.npz").err
+
+
+def test_fit_remarks_on_landmarks_that_follow_no_outline(cli):
+    write(sample("femur")[:, [0, 30, 10, 50, 20, 60, 40]])
+    done = cli("model fit o.csv --open --no-resample -o m.npz")
+    assert (done.status, "follow no outline" in done.err) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.npy", "o.npz", "folder"])
+@pytest.mark.parametrize(
+    "command", ["run {} -m arc-length", "generate {} -o c", "compare kidney {}", "model show {}"]
+)
+def test_shapes_given_for_a_model_are_sent_to_model_fit(cli, command, name):
+    write(sample("kidney", 3))
+    np.save("o.npy", sample("kidney", 3))
+    np.savez("o.npz", sample("kidney", 3))
+    os.mkdir("folder")
+    assert cli(command.format(name)).refused(name, "shapebench model fit")
 
 
 @pytest.mark.parametrize("n", [3, 10, 100])

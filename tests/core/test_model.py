@@ -1,4 +1,6 @@
+import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,6 +90,55 @@ def test_a_model_cannot_be_changed():
         model.mean[0] = 1
     with pytest.raises(AttributeError):
         model.closed = False
+
+
+@pytest.mark.parametrize(
+    "duplicate",
+    [copy.copy, copy.deepcopy, *(lambda m, p=p: pickle.loads(pickle.dumps(m, p)) for p in (2, 4, 5))],
+)
+def test_a_copy_cannot_be_changed_either_and_is_not_decomposed_again(duplicate, monkeypatch):
+    model = sb.load_model("kidney")
+    monkeypatch.delattr(np.linalg, "eigh")
+    twin = duplicate(model)
+    assert (twin.hash, twin.from_outlines) == (model.hash, True)
+    assert (twin.sample(3, rng=0) == model.sample(3, rng=0)).all()
+    for array in (twin.mean, twin.covariance, twin.variances, twin.modes):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1
+
+
+@pytest.mark.parametrize("round_off", [0, 1e-15])
+def test_a_closing_landmark_leaves_a_closed_model_as_it_is(round_off):
+    shapes = sb.load_model("callosum").sample(20, rng=0)[:, ::4]
+    repeated = np.concatenate([shapes, shapes[:, :1] + round_off], axis=1)
+    plain, whole = (PointDistributionModel.fit(repeated, closed=closed) for closed in (True, False))
+    assert whole.n_landmarks == 17
+    for model in (plain, PointDistributionModel(whole.mean, whole.covariance, closed=True)):
+        assert model.mean == pytest.approx(shapes.mean(axis=0))
+        assert model.covariance == pytest.approx(np.cov(shapes.reshape(20, -1).T))
+
+
+def test_landmarks_that_only_share_their_mean_both_stay():
+    mean = np.vstack([figures.SQUARE, figures.SQUARE[:1]])
+    assert PointDistributionModel(mean, np.eye(10), closed=True).n_landmarks == 5
+
+
+def test_a_method_that_repeats_its_first_landmark_is_scored_by_its_curve():
+    def distance(n_landmarks):
+        key = sb.generate("callosum", n_shapes=30, n_landmarks=n_landmarks, rng=0)[1]
+        landmarks = sb.methods.get("arc-length")(key.challenge.contours, closed=True, n_landmarks=16)
+        return sb.score(landmarks[:, np.arange(n_landmarks) % 16], key, n_samples=50, rounds=0).distance
+
+    assert distance(17) == pytest.approx(distance(16))
+
+
+def test_a_saved_model_with_a_closing_landmark_keeps_it_and_its_hash(tmp_path):
+    model = sb.load_model(Path(__file__).parents[1] / "stored" / "0.3.0" / "closing-landmark.npz")
+    sb.save_model(model, tmp_path / "again.npz")
+    for same in (model, sb.load_model(tmp_path / "again.npz"), copy.deepcopy(model)):
+        assert same.n_landmarks == 9
+        assert same.hash == "2c7157771a2e72cc08d77b0c72118c3c54d4094d9f669502ec12d7a38243243c"
+    assert sb.compare("callosum", model, align=True, n_samples=20, rounds=0).model_hash == model.hash
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -206,3 +257,8 @@ def test_a_damaged_model_file_never_gives_another_error_or_another_model(tmp_pat
 def test_an_unknown_model_lists_the_built_in_ones():
     with pytest.raises(ValueError, match=r"kidny.*kidney"):
         sb.load_model("kidny")
+
+
+def test_shapes_given_for_a_model_are_sent_to_be_fitted():
+    with pytest.raises(ValueError, match="model_from_outlines"):
+        sb.load_model(lopsided(3))

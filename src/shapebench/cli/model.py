@@ -2,21 +2,35 @@
 
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast, get_args
 
 import typer
 
 from .. import truths
 from .._text import printable
+from .._types import Floats
 from ..errors import InputError
-from ..geometry import start, strays
+from ..fitting import DEFAULT_LANDMARKS, fit_outlines
 from ..io.atomic import check_writable
 from ..io.model_file import save_model
-from ..model import MAX_LANDMARKS, PointDistributionModel, model_from_outlines
+from ..model import MAX_LANDMARKS, PointDistributionModel
+from ..screening import order
+from ..screening.findings import Suspects
 from . import options, output
 from .reading import reads_shapes
 
-_DEFAULT_LANDMARKS = 64
+_FLAGS: dict[tuple[str, object], str] = {
+    ("closed", True): "--closed",
+    ("find_start", True): "--find-start",
+    ("find_start", False): "--keep-start",
+    ("mirror", True): "--mirror",
+    ("resample", False): "--no-resample",
+}
+
+
+def _flag(name: str, value: object) -> str:
+    """A keyword of Python's, as it is typed here."""
+    return _FLAGS.get((name, value), f"--{name} {value}")
 
 
 def _summary(model: PointDistributionModel) -> dict[str, Any]:
@@ -26,6 +40,18 @@ def _summary(model: PointDistributionModel) -> dict[str, Any]:
         "modes_for_95_percent": model.n_modes(0.95),
         "hash": model.hash,
     }
+
+
+def _landmarks_or_outlines(shapes: list[Floats], *, resampled: bool) -> str:
+    """A remark if the points look like landmarks and were taken for outlines, or follow no outline at all."""
+    if resampled and order.like_landmarks(shapes):
+        return (
+            f"each shape's {len(shapes[0])} unevenly spaced points were replaced by evenly spaced ones. "
+            "If they are landmarks, fit again with --no-resample to keep their correspondence."
+        )
+    if not order.follow_outlines(shapes):
+        return "the points follow no outline. A score joins them in their order, so this model is no truth."
+    return ""
 
 
 @reads_shapes
@@ -56,6 +82,15 @@ def fit(
     keep_start: Annotated[
         bool, typer.Option("--keep-start", help="Their first points correspond, even if it does not look so.")
     ] = False,
+    mirror: Annotated[
+        bool, typer.Option("--mirror", help="Mirror the outlines that are mirror images of the majority.")
+    ] = False,
+    suspects: Annotated[
+        str,
+        typer.Option(
+            metavar="ACTION", help="For outlines that would ruin the model: refuse, leave-out or keep."
+        ),
+    ] = "refuse",
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     **reading: Any,
@@ -69,36 +104,36 @@ def fit(
         (no_resample and find_start, "--no-resample keeps the file's points, so drop --find-start"),
         (find_start and keep_start, "give --find-start or --keep-start, not both"),
         (is_open and (find_start or keep_start), "--find-start and --keep-start are for --closed outlines"),
+        (suspects not in get_args(Suspects), "--suspects must be refuse, leave-out or keep"),
     ):
         if wrong:
             raise typer.BadParameter(message)
     check_writable(out, overwrite=overwrite)
     shapes = read_shapes(file, **reading)
     try:
-        model = model_from_outlines(
+        fitted = fit_outlines(
             shapes,
             closed=closed,
-            n_landmarks=landmarks or _DEFAULT_LANDMARKS,
-            resample=not no_resample,
+            n_landmarks=None if no_resample else landmarks or DEFAULT_LANDMARKS,
             find_start=find_start if find_start or keep_start else None,
+            mirror=mirror,
+            suspects=cast(Suspects, suspects),
+            spell=_flag,
         )
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    if closed and not (find_start or keep_start or no_resample):
-        doubtful = strays.stray_starts(start.common_direction(list(shapes), closed=True))
-        if len(doubtful.indices):
-            output.note(
-                f"the outlines' first points were taken to correspond, but "
-                f"{printable(doubtful.describe([repr(name) for name in shapes.ids]))}. "
-                "If they share no start point, fit again with --find-start."
-            )
+    model = fitted.model
+    for remark in fitted.remarks:
+        output.note(remark.describe(shapes.ids))
+    if doubt := _landmarks_or_outlines(list(shapes), resampled=not no_resample):
+        output.note(doubt)
     save_model(model, out, overwrite=overwrite)
     if as_json:
-        output.print_json({"file": str(out), "n_outlines": len(shapes), **_summary(model)})
+        output.print_json({"file": str(out), "n_outlines": fitted.n_outlines, **_summary(model)})
         return
     output.say(
         f"{printable(str(out))}: {model.n_landmarks} landmarks, {'closed' if closed else 'open'}, "
-        f"from {len(shapes)} outlines; modes for 95% of the variance: {model.n_modes(0.95)}"
+        f"from {fitted.n_outlines} outlines; modes for 95% of the variance: {model.n_modes(0.95)}"
     )
 
 

@@ -1,6 +1,7 @@
 """Giving a set of curves one direction and, if they are closed, a common start."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Complexes, Floats
 from . import polylines, procrustes
@@ -16,18 +17,23 @@ def _probes(curves: list[Floats], n_points: int, closed: bool) -> Complexes:
     )
 
 
-def common_direction(curves: list[Floats], *, closed: bool) -> list[Floats]:
-    """The curves, all traced the way that most of them are (counter-clockwise on a tie)."""
+def backwards(curves: list[Floats], *, closed: bool) -> NDArray[np.bool_]:
+    """Which curves are traced against the majority (the clockwise ones on a tie)."""
     areas = np.array([polylines.signed_area(curve) for curve in curves])
-    backwards = areas < 0 if np.sign(areas).sum() >= 0 else areas > 0
-    if not closed and backwards.any():
+    against = areas < 0 if np.sign(areas).sum() >= 0 else areas > 0
+    if not closed and against.any():
         # A wavy open curve's area can have either sign, so its shape must clearly agree as well.
         z = _probes(curves, 64, closed)
-        mean = procrustes.mean_shape(z[~backwards]).conj()
-        backwards &= 1 - np.abs(z[:, ::-1] @ mean) < (1 - np.abs(z @ mean)) / 2
+        mean = procrustes.mean_shape(z[~against]).conj()
+        against &= 1 - np.abs(z[:, ::-1] @ mean) < (1 - np.abs(z @ mean)) / 2
+    return against
+
+
+def common_direction(curves: list[Floats], *, closed: bool) -> list[Floats]:
+    """The curves, all traced the way that most of them are."""
     return [
         polylines.reverse(curve, closed=closed) if turn else curve
-        for curve, turn in zip(curves, backwards, strict=True)
+        for curve, turn in zip(curves, backwards(curves, closed=closed), strict=True)
     ]
 
 

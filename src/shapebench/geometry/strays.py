@@ -21,16 +21,17 @@ _BAD_MISFIT = 0.02
 _NEARLY_ALL = 0.7
 _PLAIN_RATIO = 8
 
+# Nearly round outlines fit well from anywhere. Among so many or more, it is still plain if strays are common,
+# and their starts multiply the set's misfit by this.
+_ROUND_COUNT, _ROUND_RATIO = 8, 4
+_NO_MISFIT = 5e-4
+
 
 class Strays(NamedTuple):
     """The outlines that seem to start somewhere else than the others do, and whether that is beyond doubt."""
 
     indices: Indices
     plain: bool
-
-    def describe(self, labels: list[str]) -> str:
-        named = ", ".join(labels[i] for i in self.indices[:3]) + ", ..." * (len(self.indices) > 3)
-        return f"{len(self.indices)} of {len(labels)} match the others best from somewhere else ({named})"
 
 
 def stray_starts(curves: list[Floats]) -> Strays:
@@ -49,6 +50,8 @@ def stray_starts(curves: list[Floats]) -> Strays:
         far &= misfit - least > _OUTLYING * np.median(least)
     dominant = far.mean() > _NEARLY_ALL or misfit[far].sum() > _PLAIN_RATIO * least.sum()
     plain = dominant and misfit[far].sum() > _BAD_MISFIT * far.sum()
+    if len(curves) >= _ROUND_COUNT and far.mean() > _COMMON:
+        plain |= misfit.mean() > max(_ROUND_RATIO * least.mean(), _NO_MISFIT)
     return Strays(np.flatnonzero(far), bool(plain))
 
 

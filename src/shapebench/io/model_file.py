@@ -43,7 +43,7 @@ def model_from_arrays(arrays: Mapping[str, Any]) -> PointDistributionModel:
     )
     stated = arrays.get("from_outlines")
     from_outlines = _is_procrustes_fit(mean, covariance) if stated is None else stated.item()
-    return PointDistributionModel(
+    return PointDistributionModel.restore(
         mean, covariance, closed=arrays["closed"].item(), from_outlines=from_outlines
     )
 

@@ -1,10 +1,11 @@
 """The built-in true models. All are synthetic, and frozen as files in this folder."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
-from ..errors import InputError
+from ..errors import FormatError, InputError
 from ..io.atomic import PathLike
 from ..io.model_file import read_model
 from ..model import PointDistributionModel
@@ -46,9 +47,20 @@ def load_model(source: ModelLike) -> PointDistributionModel:
     if isinstance(source, PointDistributionModel):
         return source
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a model, a built-in name or a path, got {type(source).__name__}")
+        hint = "; fit a model to shapes with model_from_outlines" if isinstance(source, Iterable) else ""
+        raise InputError(f"expected a model, a built-in name or a path, got {type(source).__name__}{hint}")
     if source in names():
         return read_model(_FOLDER / f"{source}.npz")
     if not os.path.exists(source):
         raise InputError(f"{source}: no such model file; the built-in truths are {', '.join(names())}")
-    return read_model(source)
+    try:
+        if os.path.isdir(source):
+            raise FormatError(f"{source}: not a shapebench model file, but a folder")
+        return read_model(source)
+    except FormatError as error:
+        if "not a shapebench model file" not in str(error):  # a model with a fault, or a key
+            raise
+        raise FormatError(
+            f"{error}. If it holds outlines, first make a model of them with `shapebench model fit`, "
+            "or in Python with model_from_outlines"
+        ) from None

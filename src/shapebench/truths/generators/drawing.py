@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from ..._types import Complexes, Floats
+from ...fitting import model_from_outlines
 from ...geometry.polylines import as_points
-from ...model import PointDistributionModel, model_from_outlines
+from ...model import PointDistributionModel
 
 N_LANDMARKS = 64
 POPULATION = 1000
