@@ -29,9 +29,8 @@ def test_description_length_has_the_reference_values_in_each_case():
     assert length.parameters[0] == pytest.approx(math.log(0.998) + 1 - 2 * math.log(length.accuracies[0]))
 
 
-@pytest.mark.parametrize(("deviation", "n"), [(0.05, 800), (0.5, 100), (30, 800)])
-def test_the_accuracy_and_the_length_agree_with_a_search_over_the_exact_mean_length(deviation, n):
-    quantum, top = 0.001, 100
+def shortest_message(deviation, n, quantum, top):
+    """A search for the best accuracy, with the mean length integrated and not expanded in a series."""
 
     def length(accuracy):
         def data(sent):
@@ -40,12 +39,24 @@ def test_the_accuracy_and_the_length_agree_with_a_search_over_the_exact_mean_len
         mean = integrate.quad(data, deviation - accuracy / 2, deviation + accuracy / 2)[0] / accuracy
         return math.log((top - 2 * quantum) / accuracy) + 1 + abs(math.log(accuracy)) + mean
 
-    best = optimize.minimize_scalar(length, bounds=(deviation / 1000, deviation), options={"xatol": 1e-9})
+    bounds = (deviation / 1000, 1.9 * deviation)
+    return optimize.minimize_scalar(length, bounds=bounds, options={"xatol": 1e-9})
+
+
+@pytest.mark.parametrize(("deviation", "n"), [(0.05, 800), (0.5, 100), (30, 800)])
+def test_the_accuracy_and_the_length_agree_with_a_search_over_the_exact_mean_length(deviation, n):
+    best = shortest_message(deviation, n, 0.001, 100)
     found = quality.description_length(
-        with_deviations([deviation], n), quantum=quantum, max_deviation=top, align=False
+        with_deviations([deviation], n), quantum=0.001, max_deviation=100, align=False
     )
     assert found.accuracies[0] == pytest.approx(best.x, rel=0.05)
     assert found.total == pytest.approx(best.fun, abs=0.05)
+
+
+@pytest.mark.parametrize("n", [2, 3, 5, 12, 40])
+def test_for_few_shapes_the_length_is_within_a_nat_of_the_exact_one(n):
+    found = quality.description_length(with_deviations([0.05], n), quantum=0.001, align=False)
+    assert found.total == pytest.approx(shortest_message(0.05, n, 0.001, 1).fun, abs=1)
 
 
 def test_the_data_part_is_the_length_of_the_quantised_scores():

@@ -7,7 +7,9 @@ import numpy as np
 from .. import _checks
 from .._types import CurvesLike, Floats
 from ..geometry import procrustes
-from ..model import MAX_LANDMARKS
+from ..model import MAX_LANDMARKS, repeats_first
+from ..screening.findings import Suspects, check_suspects, keyword, labels_of, survivors
+from ..screening.landmarks import screen_landmarks
 
 # Deviations below this share of the largest coordinate are round-off.
 _ROUND_OFF = 1e-13
@@ -38,11 +40,20 @@ class Components:
         return (self.mean + scores @ self.axes[: scores.shape[1]]).reshape(len(scores), -1, 2)
 
 
-def components(landmarks: CurvesLike, align: bool) -> Components:
-    """Check `landmarks`, align them to unit norm if asked, and decompose them."""
+def components(
+    landmarks: CurvesLike, align: bool, suspects: Suspects, closed: bool | None = None
+) -> Components:
+    """Check and screen `landmarks`, align them to unit norm if asked, and decompose them."""
     shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2)
     _checks.count(shapes.shape[1], "the number of landmarks", most=MAX_LANDMARKS)
-    if _checks.flag(align, "align"):
+    align = _checks.flag(align, "align")
+    check_suspects(suspects)
+    if suspects != "keep":
+        findings = screen_landmarks(shapes, aligned=align)
+        shapes = shapes[survivors(findings, labels_of(landmarks, len(shapes)), suspects, keyword)]
+    if closed and shapes.shape[1] > 3 and all(map(repeats_first, shapes)):
+        shapes = shapes[:, :-1]
+    if align:
         shapes = procrustes.align(shapes)
     vectors = shapes.reshape(len(shapes), -1)
     mean = vectors.mean(axis=0)

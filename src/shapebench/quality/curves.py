@@ -17,6 +17,7 @@ from .._threads import checkpoint
 from .._types import CurvesLike, Floats, Indices, RngLike
 from ..errors import InputError
 from ..geometry import splines
+from ..screening.findings import Suspects
 from .components import components
 
 Distance: TypeAlias = Literal["landmark", "jaccard"]
@@ -56,13 +57,16 @@ def _check_distance(distance: Distance, closed: bool | None) -> None:
 
 
 @single_threaded_blas()
-def compactness(landmarks: CurvesLike, *, max_modes: int = 10, align: bool = True) -> Curve:
+def compactness(
+    landmarks: CurvesLike, *, max_modes: int = 10, align: bool = True, suspects: Suspects = "refuse"
+) -> Curve:
     """The variance (divisor n − 1) in the leading modes of (n, m, 2) `landmarks`: a sum, not a share.
 
     With `align`, shapes are first centred, scaled to unit norm and rotated onto their Procrustes mean.
+    `suspects` is as for `generalisation`.
     """
     max_modes = _checks.count(max_modes, "max_modes")
-    scores = components(landmarks, align).scores[:, :max_modes]
+    scores = components(landmarks, align, suspects).scores[:, :max_modes]
     return _mean_curve(np.cumsum(scores.T**2, axis=0) * (len(scores) / (len(scores) - 1)))
 
 
@@ -74,6 +78,7 @@ def generalisation(
     align: bool = True,
     distance: Distance = "landmark",
     closed: bool | None = None,
+    suspects: Suspects = "refuse",
 ) -> Curve:
     """The mean distance from a shape to its reconstruction by the model of all the others.
 
@@ -83,10 +88,12 @@ def generalisation(
         align: whether to apply Procrustes alignment to unit norm first, once, to all the shapes.
         distance: "landmark" or "jaccard".
         closed: whether the last landmark joins the first; only the Jaccard distance needs it.
+        suspects: what to do about shapes that are reversed, mirrored or have missing points: "refuse",
+            "leave-out" or "keep".
     """
     max_modes = _checks.count(max_modes, "max_modes")
     _check_distance(distance, closed)
-    parts = components(landmarks, align)
+    parts = components(landmarks, align, suspects, closed)
     n, rank = parts.scores.shape
     n_modes = min(max_modes, rank)
     _checks.require_memory(8 * n * n_modes * rank, f"reconstructing {n:,} shapes")
@@ -126,6 +133,7 @@ def specificity(
     n_samples: int = 1000,
     rng: RngLike = None,
     threads: int | None = None,
+    suspects: Suspects = "refuse",
 ) -> Curve:
     """The mean distance from a Gaussian sample of the model to the nearest of the given shapes.
 
@@ -136,7 +144,7 @@ def specificity(
     n_samples = _checks.count(n_samples, "n_samples", least=2)
     _check_distance(distance, closed)
     source = _random.generator(rng)
-    parts = components(landmarks, align)
+    parts = components(landmarks, align, suspects, closed)
     deviations = parts.scores[:, :max_modes].std(axis=0, ddof=1)
     _checks.require_memory(24 * n_samples * len(deviations), f"drawing {n_samples:,} samples")
     samples = source.standard_normal((len(deviations), n_samples)).T * deviations

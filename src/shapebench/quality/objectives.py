@@ -1,7 +1,8 @@
 """The objectives that the optimising methods minimise, as measures of any landmarks.
 
 Variances here have the divisor n, as in the papers. The defaults suit shapes of unit norm, which is what
-alignment gives; with `align=False`, give the constants in the landmarks' own units.
+alignment gives; with `align=False`, give the constants in the landmarks' own units. Shapes that are
+reversed, mirrored or have missing points are refused, unless `suspects` is "leave-out" or "keep".
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from .. import _checks
 from .._blas import single_threaded_blas
 from .._types import CurvesLike, Floats
 from ..errors import InputError
+from ..screening.findings import Suspects
 from . import costs
 from .components import components
 
@@ -47,25 +49,34 @@ class DescriptionLength:
 
 
 @single_threaded_blas()
-def determinant(landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True) -> float:
+def determinant(
+    landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
+) -> float:
     """Kotcheff and Taylor's objective, regularised: ln det(I + C / cutoff²) for the covariance C.
 
     A mode whose deviation is well below `cutoff` adds almost nothing, where the plain ln det C would be −∞.
     """
     cutoff = _checks.number(cutoff, "cutoff", least=_SMALLEST)
-    return float(costs.determinant(components(landmarks, align).variances, cutoff)[0].sum())
+    return float(costs.determinant(components(landmarks, align, suspects).variances, cutoff)[0].sum())
 
 
 @single_threaded_blas()
-def thodberg_length(landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True) -> float:
+def thodberg_length(
+    landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
+) -> float:
     """Thodberg's description length: Σ 1 + ln(λ / cutoff²) over modes above the cut, λ / cutoff² below it."""
     cutoff = _checks.number(cutoff, "cutoff", least=_SMALLEST)
-    return float(costs.thodberg(components(landmarks, align).variances, cutoff)[0].sum())
+    return float(costs.thodberg(components(landmarks, align, suspects).variances, cutoff)[0].sum())
 
 
 @single_threaded_blas()
 def description_length(
-    landmarks: CurvesLike, *, quantum: float = costs.QUANTUM, max_deviation: float = 1.0, align: bool = True
+    landmarks: CurvesLike,
+    *,
+    quantum: float = costs.QUANTUM,
+    max_deviation: float = 1.0,
+    align: bool = True,
+    suspects: Suspects = "refuse",
 ) -> DescriptionLength:
     """The full description length of Davies et al., by mode and in total.
 
@@ -79,7 +90,7 @@ def description_length(
     max_deviation = _checks.number(max_deviation, "max_deviation", least=0)
     if max_deviation <= 2 * quantum:
         raise InputError(f"max_deviation must exceed two quanta ({2 * quantum:g}), got {max_deviation:g}")
-    parts = components(landmarks, align)
+    parts = components(landmarks, align, suspects)
     n, variances = len(parts.scores), parts.variances
     deviations = np.sqrt(variances)
     if deviations[0] > max_deviation:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -70,11 +71,13 @@ class Diagnosis:
 
 def diagnose(sample: Sample, score: Score, truth: PointDistributionModel, threads: int | None) -> Diagnosis:
     model, protocol = PointDistributionModel.fit(sample.landmarks, closed=truth.closed), score.protocol
+    # A method that reverses some shapes is measured as it was scored: with them.
+    options: dict[str, Any] = {"max_modes": CURVE_MODES, "suspects": "keep"}
     try:
         curves = {
-            "compactness": quality.compactness(sample.landmarks, max_modes=CURVE_MODES),
-            "generalisation": quality.generalisation(sample.landmarks, max_modes=CURVE_MODES),
-            "specificity": quality.specificity(sample.landmarks, max_modes=CURVE_MODES, rng=protocol.seed),
+            "compactness": quality.compactness(sample.landmarks, **options),
+            "generalisation": quality.generalisation(sample.landmarks, **options),
+            "specificity": quality.specificity(sample.landmarks, rng=protocol.seed, **options),
         }
     except InputError:
         curves = {}
