@@ -92,7 +92,10 @@ def fit_outlines(
     check_suspects(suspects)
     if find_start and (how.landmarks or not closed):
         raise InputError("a common start can be searched for only on closed outlines that are resampled")
-    given = _checks.curves(outlines, "outlines", least_points=3)
+    if _checks.is_finite_stack(outlines) and outlines.shape[1] >= 3:
+        given = list(np.ascontiguousarray(outlines))
+    else:
+        given = _checks.curves(outlines, "outlines", least_points=3)
     if len(given) < 2:
         raise InputError(f"a model needs at least 2 outlines, got {len(given)}")
 

@@ -88,12 +88,14 @@ def orient(curves: list[Floats], how: Correspondence, *, mirror: bool, expected:
 
 def _backwards(curves: list[Floats], z: Complexes, how: Correspondence) -> NDArray[np.bool_]:
     """Which curves run against the majority. The sign of the area tells, unless the area is near zero."""
+    areas = (z.conj() * np.roll(z, -1, axis=1)).imag.sum(axis=1)
+    if (areas > 0).all() or (areas < 0).all():
+        return np.zeros(len(z), bool)
     backwards = start.backwards(curves, closed=how.closed)
-    numbered = how.landmarks or (backwards.any() and not order.follow_outlines(curves))
+    numbered = how.landmarks or not order.follow_outlines(curves)
     if how.closed and not numbered:
         return backwards
-    areas = abs((z.conj() * np.roll(z, -1, axis=1)).imag.sum(axis=1))
-    if areas.mean() < _CLEAR_AREA * areas.std():  # as with curves that bend either way
+    if abs(areas).mean() < _CLEAR_AREA * abs(areas).std():  # as with curves that bend either way
         flip = flips.flipped([z], [flips.reverse(z, closed=how.closed)], any_start=False)
         return np.zeros_like(backwards) if flip is None else flip > 0
     if numbered and backwards.any():  # landmarks need not follow an outline, so their shape must agree

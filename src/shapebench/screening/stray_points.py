@@ -136,6 +136,8 @@ def _spikes(z: Complexes, closed: bool) -> Floats:
     around = np.arange(-1, v + _SPIKE_POINTS)
     path = z[:, around % v if closed else np.abs(v - 1 - np.abs(v - 1 - around))]
     steps = np.abs(np.diff(path))
+    if (steps.max(axis=1) < _SPIKE_RADII * radii).all():  # as on any dense outline
+        return np.zeros((len(z), 3))
     heights = np.zeros(z.shape)
     for run in range(1, min(_SPIKE_POINTS, v // 3) + 1):
         gaps = np.abs(path[:, run + 1 : run + 1 + v] - path[:, :v])
