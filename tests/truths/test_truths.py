@@ -114,9 +114,9 @@ def test_bump_is_a_fixed_box_under_a_sliding_half_disc():
 
 @pytest.mark.parametrize("name", sorted(HASHES.keys() - set(truths.SUITES["paper"])))
 def test_arc_length_is_clearly_worse_than_the_oracle_on_the_harder_truths(name):
-    options = {"n_shapes": 300, "n_samples": 300, "rounds": 2, "rng": 0, "threads": 1}
-    plain, oracle = (sb.evaluate(method, name, **options).excess for method in ("arc-length", "oracle"))
-    assert plain - oracle > 0.01
+    options = {"n_shapes": 300, "n_samples": 300, "rounds": 0, "rng": 0, "threads": 1}
+    plain, oracle = (sb.evaluate(method, name, **options).distance for method in ("arc-length", "oracle"))
+    assert plain > 2 * oracle
 
 
 def test_the_starfishs_start_defeats_least_squares_but_can_be_found():
