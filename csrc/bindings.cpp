@@ -12,10 +12,10 @@
 #include "arguments.hpp"
 #include "cost_scaling.hpp"
 #include "crossings.hpp"
-#include "exposure.hpp"
 #include "likeness.hpp"
 #include "pilots.hpp"
 #include "projection.hpp"
+#include "risk.hpp"
 #include "roughness.hpp"
 #include "rows.hpp"
 #include "short_paths.hpp"
@@ -154,18 +154,29 @@ double strip_noise(const py::list& pilots, py::handle view, const Array<std::uin
     return StripTrial(Pilots(pilots).shapes, view_of(view)).noise(heights.data());
 }
 
-// Of two jaccard.kernels.Spans of n shapes each: the (2, n) exposures, their median and their greatest.
-py::tuple exposures(py::handle a, py::handle b) {
-    std::vector<double> all;
-    const py::ssize_t n = py::len(a);
-    for (const py::handle spans : {a, b}) {
-        const Array<float> travel(spans.attr("travel"));
-        const Array<std::int32_t> areas(spans.attr("areas"));
-        require(n > 0 && travel.size() == n && areas.size() >= n, "the sets differ in length");
-        for (py::ssize_t k = 0; k < n; ++k) all.push_back(exposure(travel.data()[k], areas.data()[k]));
-    }
-    const auto [usual, worst] = usual_and_worst(all);
-    return py::make_tuple(to_array<double>(all).reshape({py::ssize_t{2}, n}), usual, worst);
+// Of each shape of a jaccard.kernels.Spans on strips: its risk, and that as a share of its area.
+Array<float> risks(py::handle spans) {
+    const Array<std::uint16_t> items(spans.attr("items")), hulls(spans.attr("hulls"));
+    const Array<std::int64_t> offsets(spans.attr("offsets"));
+    const Array<std::int32_t> areas(spans.attr("areas")), row_of(spans.attr("grid").attr("row_of"));
+    const Array<float> travel(spans.attr("travel"));
+    const py::ssize_t n = travel.size();
+    require(offsets.ndim() == 2 && offsets.size() > 0 && areas.size() >= n, "the spans are malformed");
+    const int rows = int(offsets.shape(1)) - 1, lanes = int(areas.size() / offsets.shape(0));
+    Array<float> found({py::ssize_t{2}, n});
+    float *cells = found.mutable_data(), *shares = cells + n;
+    without_gil([&] {
+        std::vector<int> heights(rows);
+        for (py::ssize_t level = 0; level < row_of.size(); ++level) ++heights.at(row_of.data()[level]);
+        for (py::ssize_t k = 0; k < n; k += StripRows::shapes) {
+            const std::int64_t* own = offsets.data() + k / lanes * (rows + 1);
+            const StripRows strips{items.data() + k % lanes, hulls.data(), own, heights.data(), rows, lanes};
+            assess_risks(strips, travel.data() + k, int(std::min<py::ssize_t>(StripRows::shapes, n - k)),
+                         cells + k);
+        }
+        for (py::ssize_t k = 0; k < n; ++k) shares[k] = cells[k] / std::max(areas.data()[k], 1);
+    });
+    return found;
 }
 
 template <class Method>
@@ -320,7 +331,7 @@ PYBIND11_MODULE(_native, module) {
     module.attr("TRIAL_PITCH") = StripTrial::pitch;
     module.attr("TALLEST_STRIP") = StripTrial::tallest;
     module.attr("NOISE_ORDER") = StripTrial::order;
-    module.def("exposures", &exposures);
+    module.def("risks", &risks);
     module.def("distances_by_crossings", &exact_distances<Crossings>);
     module.def("distances_by_sweep", &exact_distances<Sweep>);
     module.def("solve", &solve);

@@ -13,6 +13,7 @@
 #include "candidates.hpp"
 #include "edge_table.hpp"
 #include "frontier.hpp"
+#include "strip_rows.hpp"
 
 #if defined(__GNUC__) && !defined(SHAPEBENCH_SCALAR)
 #define SHAPEBENCH_VECTORS

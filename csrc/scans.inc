@@ -5,5 +5,6 @@
 #include "path_scans.inc"
 #include "edge_scans.inc"
 #include "spline_scans.inc"
+#include "jump_scans.inc"
 
-struct Scans : RowScans, PathScans, EdgeScans, SplineScans {};
+struct Scans : RowScans, PathScans, EdgeScans, SplineScans, JumpScans {};

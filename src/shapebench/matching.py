@@ -26,7 +26,8 @@ from .jaccard.sketch import Sample, Sketch
 _BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
 _MAX_REGRET = 6e-5
 _STANDARD_ERRORS = 4.5
-_FIRST_AUDIT = 384
+_FIRST_AUDIT = 352  # pairs of the usual risk
+_RISKY = 1.4  # times the usual risk; above it, a pair is more likely to be audited
 _ALWAYS_EXACT = 12  # up to this many shapes, the whole matrix is exact
 _PILOTS = 6  # from each set
 
@@ -113,13 +114,12 @@ def match(
     while True:
         sketch = Sketch(a, b, layout, target_noise(n), threads)
         solution = blockwise.solve(sketch, threads, progress)
-        errors, excess = _audit(sketch, solution, threads)
+        bias, excess = _audit(sketch, solution, threads)
         if excess <= 1 or sketch.layout is None:
             break
         layout = sketch.layout.finer(max(1.5, 1.2 * excess ** (1 / 2)))
     if progress:
         progress(1.0)
-    bias = float(errors.mean())
 
     def corrected(costs: Indices | Costs) -> float:
         return min(max(float(costs.mean()) / UNIT - bias, 0.0), 1.0)
@@ -152,28 +152,37 @@ def _misleading_noise(sketch: Sketch, rows: Indices, columns: Indices, threads: 
 
 
 @functools.lru_cache(maxsize=1)
-def _audit_order(n: int) -> Indices:
-    return np.random.default_rng(0).permutation(n)
+def _lots(n: int) -> Floats:
+    """A number from 0 to 1 for each row. The row is audited once its chance of that is above its number."""
+    return (np.random.default_rng(0).permutation(n) + 0.5) / n
 
 
-def _audit(sketch: Sketch, solution: blockwise.Solution, threads: int) -> tuple[Floats, float]:
-    """The raster's errors on enough of the matched pairs, and a figure above 1 if it is too coarse."""
+def _audit(sketch: Sketch, solution: blockwise.Solution, threads: int) -> tuple[float, float]:
+    """The raster's mean error on the matched pairs, and a figure above 1 if the raster is too coarse.
+
+    Every pair has at least the chance `share` of being measured. A risky pair has a greater one, up to
+    certainty, so that a few large errors cannot hide. Each error then stands for 1 / chance pairs.
+    """
     n, columns = sketch.n, solution.columns
-    order = _audit_order(n)
-    errors, wanted = np.empty(0), min(n, _FIRST_AUDIT)
+    boost = (sketch.relative_risks(columns) / _RISKY).clip(1, n) ** 3
+    lots = _lots(n) / boost
+    rows, errors = np.empty(0, np.int64), np.empty(0)
+    done, share = 0.0, min(_FIRST_AUDIT / n, 1)
     while True:
-        rows = order[len(errors) : wanted]
-        truth = exact.listed(sketch.a, rows, sketch.b, columns[rows], threads)
-        errors = np.concatenate([errors, solution.costs[rows] / UNIT - truth])
-        noise = float(errors.std())
+        more = np.flatnonzero((done <= lots) & (lots < share))
+        truth = exact.listed(sketch.a, more, sketch.b, columns[more], threads)
+        rows = np.concatenate([rows, more])
+        errors = np.concatenate([errors, solution.costs[more] / UNIT - truth])
+        weights = np.maximum(1 / (share * boost[rows]), 1)
+        bias = float(weights @ errors / weights.sum())
+        squares = weights * (errors - bias) ** 2
+        noise = math.sqrt(squares.sum() / weights.sum())
         if (regret := _regret(noise, solution)) > _MAX_REGRET:
-            misleading = _misleading_noise(sketch, order[:16], columns[order[:16]], threads)
-            regret = _regret(min(noise, misleading), solution)
+            some = _lots(n).argsort()[:16]
+            regret = _regret(min(noise, _misleading_noise(sketch, some, columns[some], threads)), solution)
         excess = max(regret / _MAX_REGRET, noise / (3 * target_noise(n)))
-        if excess > 1:
-            return errors, excess
-        needed = (noise * _STANDARD_ERRORS / (_BUDGET - regret)) ** 2
-        needed /= 1 + needed / n  # the sample is drawn without replacement
-        if needed <= len(errors):
-            return errors, excess
-        wanted = min(n, math.ceil(1.1 * needed))
+        variance = float(squares @ (weights - 1)) / n**2  # of `bias`; it falls as 1 / share - 1
+        allowed = ((_BUDGET - regret) / _STANDARD_ERRORS) ** 2
+        if excess > 1 or variance <= allowed:
+            return bias, excess
+        done, share = share, min(1.1 / (1 + (1 / share - 1) * allowed / variance), 1)

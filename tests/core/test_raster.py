@@ -7,7 +7,6 @@ import shapely
 import figures
 import shapebench as sb
 import twins
-from shapebench import _native
 from shapebench._types import UNIT
 from shapebench.geometry import splines
 from shapebench.jaccard import raster
@@ -15,6 +14,7 @@ from shapebench.jaccard.grid import Grid, View
 from shapebench.jaccard.kernels import LANES
 from shapebench.jaccard.layout import Layout
 from shapebench.jaccard.polygons import Packed, Spline, pack, spread
+from shapebench.jaccard.risk import SetRisks
 
 PLAIN = ["blobs", "ragged", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
 
@@ -76,18 +76,17 @@ def test_strips_keep_the_area_of_a_hand():
 
 @pytest.mark.parametrize("name", PLAIN)
 @pytest.mark.parametrize("levels", [20, 300])
-def test_the_error_of_strips_is_under_half_the_travel(name, levels):
+def test_the_error_of_strips_is_under_twice_the_risk(name, levels):
     shapes = figures.family(name, 40, 0)
     spans = rasterised(shapes, grid_over(shapes, levels))
     errors = raster.block_distances(spans, slice(0, 40), spans).costs / UNIT - twins.jaccard_matrix(
         shapes, shapes
     )
     judged = (spans.travel >= 0) & (spans.areas[:40] > 0)
-    travel, areas = spans.travel[judged], spans.areas[:40][judged]
+    cells, areas = SetRisks.of(spans).cells[judged], spans.areas[:40][judged]
     assert judged.sum() >= 15
-    assert (
-        abs(errors[judged][:, judged]) < (travel[:, None] + travel) / 2 / np.maximum.outer(areas, areas)
-    ).all()
+    risks = (cells[:, None] + cells) / 2 / np.maximum.outer(areas, areas)
+    assert (abs(errors[judged][:, judged]) < 2 * risks).all()
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -142,17 +141,26 @@ def test_splines_made_in_passing_give_their_outlines_spans(m, resolution, closed
         assert np.array_equal(unpacked(found), unpacked(expected))
 
 
-@pytest.mark.parametrize("misfits", [0, 1, 69])
-def test_exposure_is_half_the_travel_over_the_area(misfits):
-    a, b = (list(figures.family("blobs", 70, seed)) for seed in (0, 1))
-    grid = grid_over(a + b, 40)
-    b[:misfits] = [shape + 1e6 for shape in b[:misfits]]
-    spans = [rasterised(shapes, grid) for shapes in (a, b)]
-    expected = np.array([(s.travel / 2 + 1) / np.maximum(s.areas[:70], 1) for s in spans])
-    expected[1, :misfits] = np.inf
-    own, usual, worst = _native.exposures(*spans)
-    assert np.array_equal(own, expected)
-    assert (usual, worst) == (np.sort(expected, axis=None)[70], expected.max())
+@pytest.mark.parametrize("name", ["blobs", "scribbles", "crossed combs"])
+def test_risks_agree_with_plain_arithmetic(name, instruction_set):
+    shapes = figures.family(name, 70, 0)
+    grid = grid_over(shapes, 40)
+    spans = rasterised([*shapes, shapes[0] + 1e6], grid)
+    heights, ends = np.bincount(grid.row_of), unpacked(spans)[:70]
+    rows = np.pad(ends / heights[:, None, None], [(0, 0), (1, 1), (0, 0), (0, 0)])
+    lengths, above, below = np.diff(rows).sum(axis=(2, 3)), rows[:, 1:, :, None], rows[:, :-1, None]
+    shared = (np.minimum(above, below)[..., 1] - np.maximum(above, below)[..., 0]).clip(0).sum(axis=(2, 3))
+    jumps = lengths[:, 1:] + lengths[:, :-1] - 2 * shared
+    travel = [abs(shape - np.roll(shape, 1, axis=0))[:, 0].sum() / grid.step for shape in shapes]
+    expected = (
+        np.linalg.norm(jumps * np.maximum([0, *heights], [*heights, 0]), 3, axis=1)
+        + (travel - jumps.sum(axis=1)).clip(0) / 2
+        + (np.diff(ends) > 0).sum(axis=(1, 2, 3))
+        + 1
+    )
+    found = SetRisks.of(spans)
+    assert found.cells == pytest.approx([*expected, np.inf], rel=1e-4)
+    assert found.shares[:70] == pytest.approx(expected / spans.areas[:70], rel=1e-4)
 
 
 def test_threads_and_a_wrong_guess_at_the_room_change_nothing(monkeypatch):

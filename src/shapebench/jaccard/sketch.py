@@ -1,27 +1,25 @@
 """The matrix that matching starts from: quick, with small random errors that the caller audits.
 
 A proof for every entry would take several times as many rows as a mean over a matching needs. But an
-audit could miss a pair that the grid cannot resolve (shapes far away, tiny, slivers, combs), so those are
-computed exactly.
+audit could miss a pair that the grid cannot resolve, so `risk` finds those and they are computed exactly.
 """
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _native
+from .._threads import parallel_map
 from .._types import UNIT, Block, Costs, Floats, Indices
 from . import exact
-from .grid import MAX_LEVELS, Grid
+from .grid import Grid
 from .layout import Layout
 from .polygons import Packed
+from .risk import Risks, SetRisks
 
 if TYPE_CHECKING:
     from .kernels import Spans
 
-_ROWS_PER_EXACT_PAIR = 1.5e5  # one exact pair costs as much as this many rows of one pair
 _PATCH_COLUMNS = 2048
 
 
@@ -30,7 +28,7 @@ class Sample:
 
     def __init__(self, polygons: Packed, check: Callable[[], None] = lambda: None) -> None:
         self.polygons, self.check = polygons, check
-        self.spans: Spans | None = None
+        self.raster: tuple[Spans, SetRisks] | None = None
 
     def __len__(self) -> int:
         return len(self.polygons)
@@ -42,67 +40,16 @@ def _require_finite(*samples: Sample) -> None:
         sample.check()
 
 
-def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[Spans]":
+def _rasterise(samples: list[Sample], grid: Grid, threads: int) -> "list[tuple[Spans, SetRisks]]":
     from . import raster
 
-    stale = [sample for sample in samples if sample.spans is None or sample.spans.grid is not grid]
+    stale = [sample for sample in samples if sample.raster is None or sample.raster[0].grid is not grid]
     for sample in stale:
-        sample.spans = None
-    for sample, spans in zip(
-        stale, raster.rasterise([s.polygons for s in stale], grid, threads), strict=True
-    ):
-        sample.spans = spans
-    return [sample.spans for sample in samples if sample.spans is not None]
-
-
-def _errors(travel: np.typing.NDArray[np.float32]) -> np.typing.NDArray[np.float32]:
-    return np.where(travel >= 0, travel / 2, np.inf)
-
-
-class _Exposure:
-    """The most that a raster can be wrong by, over the area: half of its travel.
-
-    That is far above the usual error, but it singles out the shapes for which the usual error says nothing.
-    Such a shape is *odd*. Its pairs are judged one by one: a small shape beside a large one is harmless.
-    """
-
-    def __init__(self, spans: "list[Spans]", noise: float) -> None:
-        self.spans, self.noise = spans, noise
-        self.own, self.usual, worst = _native.exposures(*spans)
-        self.all_fit, self.any_odd = worst < math.inf, worst > self.limit()
-
-    @property
-    def odd(self) -> np.typing.NDArray[np.bool_]:
-        """(2, n), for a and for b."""
-        return self.own > self.limit()
-
-    def limit(self, refinement: float = 1) -> float:
-        """Of one shape's exposure on this grid, if the grid that is used will be `refinement` times finer."""
-        return min(max(4 * self.usual, 40 * self.noise * refinement), 0.15 * refinement)
-
-    def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> np.typing.NDArray[np.bool_]:
-        a, b = self.spans
-        errors = _errors(a.travel[rows, None]) + _errors(b.travel[columns])
-        areas = np.maximum(a.areas[rows, None], b.areas[columns])
-        return np.asarray(errors >= 2 * self.limit(refinement) * areas)
-
-    def best_refinement(self, grid: Grid) -> float:
-        """How much finer than `grid` a grid is cheapest, counting the pairs that must be exact."""
-        if not self.any_odd:
-            return 1
-        n = len(self.spans[0])
-        some = np.arange(0, n, math.ceil(n / 128))
-        odd_a, odd_b = map(np.flatnonzero, self.odd)
-
-        def cost(refinement: float) -> float:
-            by_row = self.doubtful(odd_a[:: len(odd_a) // 128 + 1], some, refinement)
-            by_column = self.doubtful(some, odd_b[:: len(odd_b) // 128 + 1], refinement)
-            patched = sum(
-                len(odd) * part.mean() for odd, part in ((odd_a, by_row), (odd_b, by_column)) if len(odd)
-            )
-            return float(refinement * grid.rows * (n + 600) + patched * _ROWS_PER_EXACT_PAIR)
-
-        return min((2.0**k for k in range(max(0, int(math.log2(MAX_LEVELS / grid.levels))) + 1)), key=cost)
+        sample.raster = None
+    made = raster.rasterise([sample.polygons for sample in stale], grid, threads)
+    for sample, spans, risks in zip(stale, made, parallel_map(SetRisks.of, made, threads), strict=True):
+        sample.raster = spans, risks
+    return [sample.raster for sample in samples if sample.raster is not None]
 
 
 class Sketch:
@@ -115,13 +62,13 @@ class Sketch:
         self.a, self.b, self.n = a.polygons, b.polygons, len(a)
         widened = False
         while layout is not None:
-            self._spans = _rasterise([a, b], layout.grid, threads)
-            self._exposure = _Exposure(self._spans, noise)
-            if not widened and not self._exposure.all_fit:
+            self._spans, (risks_a, risks_b) = zip(*_rasterise([a, b], layout.grid, threads), strict=True)
+            self._risks = Risks(risks_a, risks_b, noise)
+            if not widened and not self._risks.all_fit:
                 _require_finite(a, b)
                 layout, widened = layout.widened([self.a, self.b]), True
                 continue
-            refinement = self._exposure.best_refinement(layout.grid)
+            refinement = self._risks.best_refinement(layout.grid)
             if refinement == 1 or not (finer := layout.finer(refinement)):
                 break
             layout = finer
@@ -142,7 +89,7 @@ class Sketch:
             return [slice(i, min(i + 16, self.n)) for i in range(0, self.n, 16)]
         from . import raster
 
-        small = not kept or self._exposure.any_odd  # patching takes several doubles for each entry
+        small = not kept or self._risks.any_odd  # patching takes several doubles for each entry
         return raster.row_blocks(self._spans[0], self._spans[1], threads, small)
 
     def block(self, rows: slice, out: Costs | None = None) -> Block:
@@ -152,7 +99,7 @@ class Sketch:
         from . import raster
 
         block = raster.block_distances(self._spans[0], rows, self._spans[1], out)
-        if not self._exposure.any_odd:
+        if not self._risks.any_odd:
             return block
         return Block.of(self._patched(block.costs, np.arange(rows.start, rows.stop)))
 
@@ -166,13 +113,17 @@ class Sketch:
         block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1])
         return self._patched(block.costs, indices)
 
+    def relative_risks(self, columns: Indices) -> Floats:
+        """How risky the entry in `columns` is for each row, as a multiple of the usual risk."""
+        return np.zeros(self.n) if self.layout is None else self._risks.relative(columns)
+
     def _exact_rows(self, rows: Indices, out: Costs | None) -> Costs:
         costs = np.empty((len(rows), self.n), np.uint16) if out is None else out[: len(rows)]
         self._make_exact(costs, rows, np.arange(len(rows)), np.arange(self.n))
         return costs
 
     def _patched(self, costs: Costs, rows: Indices) -> Costs:
-        odd_a, odd_b = self._exposure.odd
+        odd_a, odd_b = self._risks.odd()
         odd = odd_a[rows]
         if odd.any():
             self._make_exact(costs, rows, np.flatnonzero(odd), np.arange(self.n))
@@ -186,7 +137,7 @@ class Sketch:
             part = columns[start : start + _PATCH_COLUMNS]
             wanted = np.ones((len(chosen), len(part)), bool)
             if self.layout is not None:
-                wanted = self._exposure.doubtful(rows[chosen], part)
+                wanted = self._risks.doubtful(rows[chosen], part)
             i, j = wanted.any(axis=1), wanted.any(axis=0)
             if i.any():
                 block = np.ix_(chosen[i], part[j])

@@ -47,8 +47,8 @@ class Spans:
 
     Row r of group g has the items from `offsets[g, r]` to the next offset. Groups lie in no order, with gaps.
     `hulls` holds each item's least left end and greatest right end. `areas` is in grid cells, and padded.
-    `travel` is each boundary's ∮ |dx| times its rows' heights, in cells, and negative for a polygon that did
-    not fit the grid. `claimed` counts the items that were asked for, gaps included.
+    `travel` is each boundary's ∮ |dx|, in steps, and negative for a polygon that did not fit the grid.
+    `claimed` counts the items that were asked for, gaps included.
     """
 
     grid: Grid

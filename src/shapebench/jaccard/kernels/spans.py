@@ -165,7 +165,7 @@ def _rasterise(
             vertices = ahead = made
         if tracing.place(vertices, size, frame, levels, width, reals, room):
             chains, area, travel[shape] = tracing.cross(
-                reals, wholes, room, size, strips, row_of, lines, values, 2 * slots * levels, ahead
+                reals, wholes, room, size, strips, values, 2 * slots * levels, ahead
             )
             n_ends = tracing.list_ends(
                 reals, wholes, room, chains, area, strips, row_of, lines, rows, values, ends

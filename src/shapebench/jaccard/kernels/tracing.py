@@ -72,7 +72,7 @@ def place(vertices: Any, n: int, frame: Any, levels: int, width: int, reals: Any
 
 @operation(types.Tuple([_sums, types.int64]))
 def _set_up_edges(
-    sums: list[Value], reals: Value, wholes: Value, room: Value, k: Value, strips: Value, height: Value
+    sums: list[Value], reals: Value, wholes: Value, room: Value, k: Value, strips: Value
 ) -> list[Any]:
     """Fill the tables for EDGES edges. Returns the new sums, and a bit for each edge that rises."""
 
@@ -92,7 +92,7 @@ def _set_up_edges(
     table(STEP).store(first_x.where(strips, slope) * sign)
     table(BEND).store((slope * 0.5).where(strips, 0.0))
     wholes.at(room * BEFORE + k).store(all_crossings - count)
-    travel += abs(dx) * height.to(F64)
+    travel += abs(dx)
     return [[integrals.shuffle(last), travel, all_crossings.shuffle(last).lower(2**30)], rising.bits()]
 
 
@@ -117,9 +117,8 @@ def _put_bursts(reals: Value, before: Value, room: Value, k: Value, done: Value,
 
 @part
 def cross(
-    reals: Any, wholes: Any, room: int, n: int, strips: bool, row_of: Any, lines: Any, values: Any, most: int,
-    ahead: Any,
-) -> tuple[int, float, float]:  # fmt: skip
+    reals: Any, wholes: Any, room: int, n: int, strips: bool, values: Any, most: int, ahead: Any
+) -> tuple[int, float, float]:
     """List the value at each crossing, and cut the boundary into chains that only rise or only fall.
 
     Returns the number of chains, or 0 if there are over `most` crossings; then ∮ x dy and the travel. The
@@ -130,8 +129,7 @@ def cross(
     turns[0] = 0
     while k < n:
         fetch(ahead, k)
-        row = row_of[np.int64(reals[Y * room + k + EDGES // 2])]
-        sums, rising = _set_up_edges(sums, reals, wholes, room, k, strips, lines[row + 1] - lines[row])
+        sums, rising = _set_up_edges(sums, reals, wholes, room, k, strips)
         changes = (rising ^ (rising << 1 | rose)) & (2**EDGES - 1)
         rose = rising >> (EDGES - 1)
         while changes:
