@@ -100,6 +100,17 @@ def test_without_a_cache_and_on_a_cpu_without_wide_vectors_the_numbers_are_the_s
     assert float(run(code, NUMBA_CPU_NAME="generic")) == expected
 
 
+def test_with_the_jit_disabled_the_error_names_the_variable():
+    code = """
+        import shapebench as sb
+        try:
+            sb.compare("hand", "hand", n_samples=300, rounds=1, rng=0)
+        except sb.ShapebenchError as error:
+            print(error)
+    """
+    assert run(code, NUMBA_DISABLE_JIT="1").startswith("NUMBA_DISABLE_JIT is set")
+
+
 def test_no_kind_of_array_is_compiled_for_again():
     shapes = np.array(figures.family("blobs", 200, 0), np.float32).astype(float)
     expected = sb.matching_distance(shapes, shapes[::-1] * 1.0625).distance
