@@ -38,12 +38,17 @@ def flag(value: object, name: str) -> bool:
     return bool(value)
 
 
+def untensored(value: Any) -> Any:
+    """A PyTorch tensor as an array, whatever its device and gradient. Anything else as it is."""
+    return value.detach().cpu().double().numpy() if hasattr(type(value), "requires_grad") else value
+
+
 def real_array(value: Any, name: str) -> Floats:
     """A C-ordered float64 array, copied only if need be."""
     if np.ma.is_masked(value):
         raise InputError(f"{name} has masked entries; fill or remove them")
     try:
-        array = np.asarray(value)
+        array = np.asarray(untensored(value))
         if array.dtype.kind not in "biufO":
             raise TypeError(f"got {array.dtype} values")
         return np.asarray(array, dtype=np.float64, order="C")
@@ -108,13 +113,20 @@ def frozen(array: Floats) -> Floats:
     return copy
 
 
-def require_memory(needed: float, what: str) -> None:
-    """Refuse work that needs `needed` bytes if the machine does not have them."""
-    if needed < 2**28:
-        return
+def available_memory() -> int:
+    """The bytes that are free on the machine, and within the limit of a container or a batch job."""
+    import proclimits
     import psutil
 
-    available = psutil.virtual_memory().available
+    free, budget = int(psutil.virtual_memory().available), proclimits.get_memory_budget()
+    return free if budget is None else min(free, budget.available)
+
+
+def require_memory(needed: float, what: str) -> None:
+    """Refuse work that needs `needed` bytes if this process cannot have them."""
+    if needed < 2**28:
+        return
+    available = available_memory()
     if needed > available:
         raise MemoryError(
             f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is available"

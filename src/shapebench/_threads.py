@@ -4,6 +4,8 @@ Threads live for one public call at most, so there is no pool for a fork to brea
 """
 
 import contextlib
+import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -20,9 +22,16 @@ def resolve(threads: int | None) -> int:
     """`threads`, checked, or the number of CPUs that this process may use."""
     if threads is not None:
         return _checks.count(threads, "threads")
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cpus, math.ceil(_cpu_quota() or cpus))
+
+
+@functools.cache
+def _cpu_quota() -> float | None:
+    """How many CPUs' time a container or a batch job allows, if one limits it."""
+    import proclimits
+
+    return proclimits.get_cpu_limit()
 
 
 class _Abandoned(BaseException):

@@ -2,12 +2,12 @@
 
 import difflib
 import functools
-import inspect
 import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError, MethodError
+from . import protocol
 from .protocol import Method
 
 ENTRY_POINT_GROUP = "shapebench.methods"
@@ -123,9 +123,7 @@ def _describe(error: BaseException) -> str:
 def _check_options(name: str, method: Method, options: Mapping[str, Any]) -> None:
     if reserved := [option for option in options if option in RESERVED]:
         raise InputError(f"{reserved[0]} is not an option of method {name!r}: the benchmark sets it")
-    try:
-        signature = inspect.signature(method)
-    except ValueError:  # compiled functions may have no signature
+    if (signature := protocol.signature(method)) is None:
         return
     parameters = list(signature.parameters.values())
     if all(p.kind is not p.VAR_KEYWORD for p in parameters):
