@@ -2,6 +2,8 @@
 
 import importlib.util
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -78,3 +80,20 @@ def test_a_missing_package_names_the_extra(name, monkeypatch):
 def test_a_bad_option_is_named(name, option):
     with pytest.raises(sb.InputError, match=option):
         sb.evaluate(sb.methods.get(name, **{option: -1}), "kidney", n_shapes=3)
+
+
+@pytest.mark.parametrize("names", [("pycpd", "fdasrsf"), ("ktch", "ktch"), ("fdasrsf", "ktch")])
+def test_adapters_in_two_threads_leave_the_hosts_output_and_filters_alone(names, capsys):
+    contours = sb.generate("kidney", n_shapes=4, rng=0)[0].contours
+    methods = [adapter(name) for name in names]
+    stdout, filters, lines = sys.stdout, list(warnings.filters), 0
+    with ThreadPoolExecutor(2) as pool:
+        calls = [pool.submit(run, method, contours, closed=False, m=16) for method in methods]
+        while wait(calls, timeout=0.002).not_done:
+            print("host")
+            lines += 1
+    assert sys.stdout is stdout
+    assert warnings.filters == filters
+    assert capsys.readouterr().out == "host\n" * lines
+    for method, call in zip(methods, calls, strict=True):
+        assert np.array_equal(call.result(), run(method, contours, closed=False, m=16))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ... import _checks, _extras
+from ... import _checks
 from ..._types import CurvesLike, Floats
 from ...geometry import polylines
-from .frame import Frame, quietly
+from .frame import Frame
+from .quiet import package, quietly
 
 
 def drift(
@@ -35,8 +36,8 @@ def drift(
         "max_iterations": _checks.count(max_iterations, "max_iterations"),
     }
     n_points = _checks.count(n_points, "n_points", least=8)
+    pycpd = package("pycpd")
     with quietly():
-        pycpd = _extras.require("pycpd", extra="adapters", purpose="the method pycpd")
         frame = Frame(contours, closed=closed, n_landmarks=n_landmarks)
         targets = frame.aligned(polylines.even_positions(n_points, closed=closed))
         template = polylines.resample(targets.mean(axis=0), n_landmarks, closed=closed)

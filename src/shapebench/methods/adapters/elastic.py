@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ... import _checks, _extras, _threads
+from ... import _checks, _threads
 from ..._types import CurvesLike, Floats
-from .frame import Frame, quietly
+from .frame import Frame
+from .quiet import muted, package, quietly
 
 
 def elastic(
@@ -24,13 +25,12 @@ def elastic(
     """
     grid = np.linspace(0, 1, _checks.count(n_points, "n_points", least=8))
     lam = _checks.number(lam, "lam", least=0)
+    fdacurve, joblib = muted(package("fdasrsf").fdacurve), package("joblib")
     with quietly():
-        fdasrsf = _extras.require("fdasrsf", extra="adapters", purpose="the method fdasrsf")
-        joblib = _extras.require("joblib", extra="adapters", purpose="the method fdasrsf")
         frame = Frame(contours, closed=closed, n_landmarks=n_landmarks)
         # The closed mode forgets the start that it finds, so closed contours go in as open ones that end
         # where they begin. Giving exactly N points avoids its resampling, which may reverse a curve.
-        curves = fdasrsf.fdacurve(frame.aligned(grid).T.copy(), mode="O", N=n_points)
+        curves = fdacurve(frame.aligned(grid).T.copy(), mode="O", N=n_points)
         curves.karcher_mean(lam=lam, cores=_threads.resolve(threads))
         with joblib.parallel_config(backend="sequential"):  # it would take every core, whatever it is told
             curves.srvf_align(lam=lam)

@@ -1,14 +1,8 @@
 """What every adapted package needs done before it runs and after."""
 
-import contextlib
-import io
-import warnings
-from collections.abc import Iterator
-
 import numpy as np
 
 from ... import _checks
-from ..._blas import single_threaded_blas
 from ..._types import CurvesLike, Floats
 from ...errors import InputError
 from ...geometry import polylines, procrustes
@@ -50,14 +44,3 @@ class Frame:
             positions -= np.round(positions - self.even)
         rising: Floats = isotonic_regression(positions).x
         return rising.clip(max=rising[0] + 1)
-
-
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Silence a package's progress lines and warnings, and keep its rounding the same on any machine size."""
-    with (
-        contextlib.redirect_stdout(io.StringIO()),
-        warnings.catch_warnings(action="ignore"),
-        single_threaded_blas(),
-    ):
-        yield

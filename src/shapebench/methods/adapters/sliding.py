@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ... import _checks, _extras
+from ... import _checks
 from ..._types import Complexes, CurvesLike, Floats
 from ...errors import InputError
 from ...geometry.polylines import as_complex, as_points
 from ...geometry.registration import Curve, Fits
-from .frame import Frame, quietly
+from .frame import Frame
+from .quiet import FILTERS, muted, package, quietly
 
 _CRITERIA = ("bending_energy", "procrustes_distance")
 
@@ -29,16 +30,17 @@ def sliding(
     if criterion not in _CRITERIA:
         raise InputError(f"criterion must be {' or '.join(_CRITERIA)}, got {criterion!r}")
     max_iterations = _checks.count(max_iterations, "max_iterations")
+    ktch = package("ktch.landmark")
     with quietly():
-        ktch = _extras.require("ktch.landmark", extra="adapters", purpose="the method ktch")
         frame = Frame(contours, closed=closed, n_landmarks=n_landmarks)
         polygons = frame.aligned(frame.even)  # ktch averages before it rotates, and its rotations may mirror
-        analysis = ktch.GeneralizedProcrustesAnalysis(
+        analysis = muted(ktch.GeneralizedProcrustesAnalysis)(
             curves=ktch.define_curve_sliders([*range(n_landmarks), *([0] if closed else [])]),
             sliding_criterion=criterion,
             max_iter=max_iterations,
         )
-        slid = analysis.fit_transform(polygons.reshape(len(polygons), -1)).reshape(polygons.shape)
+        with FILTERS:  # scikit-learn swaps them
+            slid = analysis.fit_transform(polygons.reshape(len(polygons), -1)).reshape(polygons.shape)
         positions = [
             frame.locate(as_points(_onto(as_complex(points), polygon, closed)), polygon)
             for points, polygon in zip(slid, polygons, strict=True)
