@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+import shapely
 
+import figures
 import real_data
 import shapebench as sb
+from shapebench.benchmark import display
 from shapebench.benchmark.reproject import reproject
 from shapebench.geometry import polylines, procrustes, splines
 
@@ -135,3 +138,59 @@ def test_a_symmetric_contour_is_refused():
     ellipse = np.stack([2 * np.cos(turns), np.sin(turns)], axis=-1)[None]
     with pytest.raises(sb.LandmarkError, match="more than one way"):
         reproject(moved(ellipse[:, ::8]), sb.Challenge(ellipse, True, 64, ("a",)))
+
+
+def sizes_of(landmarks):
+    return np.linalg.norm(np.ptp(landmarks, axis=1), axis=1)[:, None]
+
+
+def predicted(landmarks, kind):
+    """Off by about 1% of their size, each by itself or in smooth waves."""
+    rng, (n, m, _) = np.random.default_rng(3), landmarks.shape
+    waves = np.sqrt(2) * np.sin(np.linspace(0, 8 * np.pi, m)[:, None] + rng.uniform(0, 7, (n, 1, 2)))
+    offsets = rng.normal(size=(n, m, 2)) if kind == "scattered" else waves
+    return landmarks + 0.01 * sizes_of(landmarks)[..., None] * offsets
+
+
+@pytest.mark.parametrize("kind", ["scattered", "smooth"])
+@pytest.mark.parametrize("truth", sb.truths.names())
+def test_landmarks_beside_the_contour_go_to_its_nearest_points_and_the_score_says_how_far(truth, kind):
+    challenge, key = sb.generate(truth, n_shapes=6, rng=0)
+    given = predicted(key.landmarks, kind)
+    curves = (shapely.linearrings if challenge.closed else shapely.linestrings)(challenge.contours)
+    moves = shapely.shortest_line(curves[:, None], shapely.points(given))
+    nearest = shapely.get_coordinates(shapely.get_point(moves, 0)).reshape(given.shape)
+    assert worst_miss(reproject(given, challenge), nearest) < 1e-9
+
+    score = sb.score(given, key, reproject=True, **SETTINGS)
+    miss = (shapely.length(moves) / sizes_of(given)).mean()
+    assert score.reprojection_miss == pytest.approx(miss)
+    assert score.distance == pytest.approx(sb.score(nearest, key, **SETTINGS).distance, abs=1e-6)
+    assert sb.Score.from_dict(score.to_dict()) == score
+    assert f"mean distance of {miss:.2%}" in display.remarks([score], False)[-1]
+    with pytest.raises(sb.LandmarkError, match="reproject=True"):
+        sb.score(given, key, **SETTINGS)
+
+
+@pytest.mark.parametrize("m", [4, 64])
+def test_landmarks_beside_a_symmetric_contour_need_no_transform(m):
+    circle = figures.regular(512)
+    found = reproject([1.025 * circle[:: 512 // m]], sb.Challenge(circle[None], True, m, ("a",)))
+    assert found[0] == pytest.approx(circle[:: 512 // m], abs=1e-4)
+
+
+def test_a_frame_that_is_only_slightly_off_is_still_undone():
+    challenge, _ = sb.generate("hand", n_shapes=3, rng=0)
+    landmarks = along(challenge, spacing("bunched"))
+    shifted = landmarks + 0.01 * sizes_of(landmarks)[..., None]
+    assert worst_miss(reproject(shifted, challenge), landmarks) < 1e-9
+
+
+@pytest.mark.parametrize("truth", ["femur", "hand"])
+def test_rough_landmarks_in_an_aligned_frame_return_only_to_their_own_contours(truth):
+    challenge, key = sb.generate(truth, n_shapes=8, rng=0)
+    given = predicted(key.landmarks, "scattered")
+    found = reproject(moved(given), challenge)
+    assert (np.linalg.norm(found - reproject(given, challenge), axis=2) / sizes_of(given)).mean() < 0.005
+    with pytest.raises(sb.LandmarkError, match="no rotation, scale and shift fits"):
+        reproject(moved(np.roll(key.landmarks, 5, axis=0)), challenge)

@@ -1,5 +1,6 @@
 """Scores as plain text, for a terminal."""
 
+import statistics
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -58,11 +59,15 @@ def remarks(scores: Sequence[Score], worse_than_mean: bool) -> list[str]:
     """What the figures of one method's scores do not show."""
     disordered = sum(score.out_of_order or 0 for score in scores)
     in_all = " in all" if len(scores) > 1 else ""
+    misses = [score.reprojection_miss for score in scores if score.reprojection_miss is not None]
+    moved = "landmarks were reprojected onto their contours"
+    if misses:
+        moved += f", from a mean distance of {statistics.fmean(misses):.2%} of the shape's size"
     said = {
         "worse than the mean shape alone": worse_than_mean,
         "aligned to the truth first: shifted, turned and scaled": any(score.aligned for score in scores),
         f"landmarks are out of order on {plural(disordered, 'shape')}{in_all}": disordered,
-        "landmarks were reprojected onto their contours": any(score.reprojected for score in scores),
+        moved: any(score.reprojected for score in scores),
     }
     return [remark for remark, holds in said.items() if holds]
 

@@ -38,6 +38,7 @@ class Placement:
 def as_array(returned: Any, key: Key) -> Floats:
     """`returned` as a finite (n, m, 2) array of the size that the challenge asked for."""
     ids, wanted = key.challenge.ids, key.challenge.n_landmarks
+    returned = _checks.untensored(returned)
     if _checks.is_finite_stack(returned) and returned.shape[:2] == (len(ids), wanted):
         return np.array(returned, order="C")
     try:
@@ -127,7 +128,10 @@ def _likely_cause(landmarks: Floats, key: Key, i: int, limit: float) -> str:
     if fits(contours[i], landmarks[i, :, ::-1]):
         return "It fits with x and y swapped: return the columns as x, y."
     if fits(contours[i], landmarks[i], slack=10):
-        return "It is close, so it was probably smoothed, rounded or slid along a tangent: project it back."
+        return (
+            "It is close, so it was probably predicted, smoothed, rounded or slid along a tangent: project "
+            "it back, or have that done with reproject=True (--reproject)."
+        )
     for j, contour in enumerate(contours):
         if fits(contour, landmarks[i]):
             return f"It fits contour {j} instead: return the shapes in the order given."

@@ -20,7 +20,7 @@ FORMAT_VERSION = 2
 ACCURACY = 1e-4  # of a mean over a matching
 
 _ARRAYS = ("shape_errors", "landmark_errors")
-_SINCE_FORMAT_2 = ("distance", "distance_se", "spread", "turned", "aligned", *_ARRAYS)
+_SINCE_FORMAT_2 = ("distance", "distance_se", "spread", "turned", "aligned", "reprojection_miss", *_ARRAYS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,9 @@ class Score:
         turned: the ids of the shapes that were re-posed before the fit, because their landmarks put them
             more than 30° from the others' pose. The usual cause is a wrong start.
         out_of_order: how many shapes have landmarks out of order.
-        reprojected: whether the landmarks were moved from an aligned frame onto their contours.
+        reprojected: whether the landmarks were moved onto their contours.
+        reprojection_miss: if so, their mean distance from the contours, as a share of each shape's size, once
+            any aligned frame was undone. That is how far they were moved to the nearest points.
     """
 
     distance: float | None = None
@@ -103,6 +105,7 @@ class Score:
     turned: tuple[str, ...] | None = None
     out_of_order: int | None = None
     reprojected: bool = False
+    reprojection_miss: float | None = None
     shape_errors: Floats | None = None
     landmark_errors: Floats | None = None
 

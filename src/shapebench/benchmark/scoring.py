@@ -18,7 +18,7 @@ from .challenge import Inputs, Key, Split, generate
 from .comparison import check_settings, compare
 from .correspondence import correspondence_errors
 from .landmarks import as_array, place
-from .reproject import reproject as put_back
+from .reproject import put_back
 from .result import Score
 from .rounds import Floor
 from .turned import find_poses
@@ -72,8 +72,8 @@ def score(
     """Score (n, m, 2) `landmarks`, placed on the contours of the challenge that came with `key`.
 
     `rng` defaults to the key's seed, so the same landmarks always get the same score. With `reproject`,
-    landmarks that were left in an aligned frame are first put back on their contours, and the result says
-    whether any were. The other options are those of `compare`.
+    landmarks that lie near their contours, or in an aligned frame, are first put back on them, and the result
+    says by how much they missed. The other options are those of `compare`.
 
     Raises:
         LandmarkError: for wrong counts, non-finite values, or landmarks off their contour.
@@ -81,11 +81,11 @@ def score(
     if not isinstance(key, Key):
         raise InputError(f"key must be the Key that generate returned, got {type(key).__name__}")
     check_settings(n_samples, rounds)
-    moved = False
+    miss = None
     if _checks.flag(reproject, "reproject") and landmarks is not key.landmarks:
         given = as_array(landmarks, key)
-        landmarks = put_back(given, key.challenge)
-        moved = not np.array_equal(given, landmarks)
+        landmarks, mean_miss = put_back(given, key.challenge)
+        miss = None if np.array_equal(given, landmarks) else mean_miss
     threads = _threads.resolve(threads)
     placed = place(landmarks, key, threads)
     steps: list[Callable[[], Any]] = [
@@ -122,7 +122,8 @@ def score(
         landmark_errors=errors.by_landmark,
         turned=turned,
         out_of_order=placed.out_of_order,
-        reprojected=moved,
+        reprojected=miss is not None,
+        reprojection_miss=miss,
     )
 
 
@@ -148,6 +149,7 @@ def evaluate(
     "oracle". The options are those of `generate`, `score` and `compare`.
     """
     check_settings(n_samples, rounds)
+    _checks.flag(reproject, "reproject")  # now, and not after the method has run
     _, key = generate(
         truth, n_shapes=n_shapes, n_landmarks=n_landmarks, inputs=inputs, noise=noise, split=split, rng=rng
     )
