@@ -19,8 +19,11 @@ MAX_ARCHIVE_BYTES = 2**32
 def write_archive(
     path: PathLike, kind: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool
 ) -> None:
-    with atomic_write(path, overwrite=overwrite) as file:
-        np.savez(file, allow_pickle=False, format=f"shapebench-{kind}", format_version=version, **arrays)
+    members = {"format": f"shapebench-{kind}", "format_version": version, **arrays}
+    with atomic_write(path, overwrite=overwrite) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, value in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, np.asarray(value), allow_pickle=False)
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
