@@ -137,11 +137,16 @@ def _regret(noise: float, solution: blockwise.Solution) -> float:
     """How much dearer than the optimum a matching is likely to be, if its costs had rms error `noise`.
 
     Noise moves a row to another column with a chance of about noise / margin, and then costs about its own
-    size. The cubic term takes over when most rows are in doubt. The factors are
-    fitted to matchings on coarse rasters, and err on the high side.
+    size. The cubic term takes over when most rows are in doubt. The factors are fitted to matchings on coarse
+    rasters, and err on the high side.
+
+    Copies of one shape are another matter: they tie, share one error, and are all misled together. Up to a
+    tenth of the rows tie by chance.
     """
-    doubt = float(np.mean(noise / (solution.margins / UNIT + 0.6 * noise + 1e-12)))
-    return noise * (0.14 * doubt + 0.3 * doubt**3)
+    margins = solution.margins / UNIT
+    doubt = float(np.mean(noise / (margins + 0.6 * noise + 1e-12)))
+    copies = max(np.count_nonzero(margins < noise / 8) / len(margins) - 0.1, 0)
+    return noise * max(0.14 * doubt + 0.3 * doubt**3, math.sqrt(copies))
 
 
 def _misleading_noise(sketch: Sketch, rows: Indices, columns: Indices, threads: int) -> float:

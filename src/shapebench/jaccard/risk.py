@@ -58,7 +58,7 @@ class Risks:
 
     def _harmless(self, refinement: float) -> float:
         """The risk up to which errors are the common noise that the audit allows for."""
-        return min(max(2 * self.usual, 20 * self.noise * refinement), _HIGHEST * refinement)
+        return min(max(2 * self.usual, 10 * self.noise * refinement), _HIGHEST * refinement)
 
     def _least_odd(self, refinement: float) -> float:
         """One shape moves the mean by at most its risk over n, so a few are left to the audit."""
