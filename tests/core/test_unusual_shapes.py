@@ -91,3 +91,16 @@ def test_ten_boxes_with_edges_level_with_the_strips():
         for place in places.choice(N, 10, replace=False):
             side[place] = np.array(corners)
     assert sb.matching_distance(*sets).distance == pytest.approx(0.029421, abs=1e-4)  # from exact entries
+
+
+def test_many_copies_of_two_shapes_are_not_misled_together():
+    rng = np.random.default_rng(0)
+    blobs = round_blobs(rng, 300)
+    triangle, level = np.array([[-0.8, 0], [0.8, 0], [0.3, 0.7]]), direction_of_strips(blobs)
+    for _ in range(20):
+        sets, jitter = [list(blobs), list(blobs)], 10 ** rng.uniform(-3, -2)
+        pairs = [[figures.rotated(triangle, level + jitter * rng.normal()) for _ in "12"] for _ in "ab"]
+        for shapes, pair in zip(sets, pairs, strict=True):
+            shapes[:140] = pair * 70
+        best = twins.least_mean(twins.jaccard_matrix(*pairs)) * 140 / 300
+        assert sb.matching_distance(*sets).distance == pytest.approx(best, abs=1e-4)
