@@ -19,11 +19,11 @@ MAX_ARCHIVE_BYTES = 2**32
 def write_archive(
     path: PathLike, kind: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool
 ) -> None:
-    members = {"format": f"shapebench-{kind}", "format_version": version, **arrays}
-    with atomic_write(path, overwrite=overwrite) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, value in members.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                npy.write_array(member, np.asarray(value), allow_pickle=False)
+    # savez has no allow_pickle before NumPy 2.2, and would store it as one more array.
+    if objects := [name for name, value in arrays.items() if np.asarray(value).dtype.hasobject]:
+        raise ValueError(f"{objects[0]} cannot be stored without a pickle")
+    with atomic_write(path, overwrite=overwrite) as file:
+        np.savez(file, format=f"shapebench-{kind}", format_version=version, **arrays)
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
