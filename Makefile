@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 NATIVE := pyproject.toml CMakeLists.txt $(wildcard csrc/*)
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test lint sanitize bench install-check clean
+.PHONY: demo test lint sanitize bench install-check minimum-check clean
 .PRECIOUS: $(VENV)/extra-%
 
 demo: $(VENV)/extra-plot
@@ -38,6 +38,9 @@ bench: $(VENV)/extra-bench
 
 install-check:
 	bash .ci/install-check $(PYTHON)
+
+minimum-check: $(VENV)/extra-lint
+	bash .ci/minimum-check $(BIN)/python $(ARGS)
 
 clean:
 	rm -rf $(VENV) build dist
