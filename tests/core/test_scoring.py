@@ -163,7 +163,7 @@ def test_control_points_are_the_answer():
     challenge, key = sb.generate("femur", n_shapes=5, inputs="control-points", rng=0)
     assert (challenge.contours == key.landmarks).all()
     assert key.transforms.undo(key.landmarks) == pytest.approx(
-        key.truth.sample(5, rng=stream(0, Stream.SHAPES))
+        key.truth.sample(5, rng=stream(0, Stream.SHAPES, 5, 0))
     )
 
 
