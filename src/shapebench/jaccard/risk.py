@@ -54,7 +54,8 @@ class Risks:
         self.a, self.b, self.noise, self.n = a, b, noise, len(a.shares)
         self._rising = np.sort(np.concatenate([a.shares, b.shares]))
         self.usual, worst = float(self._rising[self.n]), float(self._rising[-1])
-        self.all_fit, self.any_odd = worst < math.inf, worst >= self._least_odd(1)
+        self.all_fit = worst < math.inf
+        self.any_odd = worst >= self._harmless(1) and worst >= self._least_odd(1)  # the first test is quicker
 
     def _harmless(self, refinement: float) -> float:
         """The risk up to which errors are the common noise that the audit allows for."""
