@@ -16,9 +16,9 @@ def saved(request, tmp_path):
 
 
 def leaves(value, path=()):
-    """Nested JSON values, by their paths. A record that is written anew names the version that wrote it."""
+    """Nested JSON values, by their paths. A record that is written anew has the present format."""
     if not isinstance(value, dict | list):
-        return {} if path[-1] in ("shapebench_version", "format_version") else {path: value}
+        return {} if path[-1] == "format_version" else {path: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
     return {key: leaf for name, item in items for key, leaf in leaves(item, (*path, name)).items()}
 
@@ -35,6 +35,11 @@ def test_a_study_gives_the_results_that_it_recorded(saved):
     reopened = json.loads(json.dumps(sb.load_study(saved / "study").to_dict()))
     was, now = leaves(recorded), leaves(reopened)
     assert {path: now[path] for path in was} == pytest.approx(was)
+
+
+def test_an_exported_score_names_the_version_that_made_it(saved, request):
+    made_by = request.node.callspec.id
+    assert sb.load_study(saved / "study").scores("oracle")[0].to_dict()["shapebench_version"] == made_by
 
 
 def test_a_study_of_protocol_1_is_shown_by_excess(saved):

@@ -83,12 +83,12 @@ def unlucky_audits(n=2000, draws=1000):
             truths = exact.listed(sketch.a, np.arange(n), sketch.b, solution.columns, 2)
             uncorrected = solution.costs.mean() / UNIT - exact_optimum(a, b)
             with (
-                mock.patch.object(matching, "_audit_order", rng.permutation),
+                mock.patch.object(matching, "_lots", lambda n: (rng.permutation(n) + 0.5) / n),
                 mock.patch.object(matching, "_misleading_noise", return_value=np.inf),
                 mock.patch.object(exact, "listed", lambda _, rows, *__, known=truths: known[rows]),
             ):
                 audits = [audit(sketch, solution, 1) for _ in range(draws)]
-            worst += [abs(uncorrected - errors.mean()) for errors, excess in audits if excess <= 1]
+            worst += [abs(uncorrected - bias) for bias, excess in audits if excess <= 1]
     print(f"worst error over {len(worst)} audits that passed: {max(worst):.1e}")
 
 

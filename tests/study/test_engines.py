@@ -226,6 +226,16 @@ def test_a_dask_worker_killed_midway_changes_nothing(
     assert max(cell.seconds for cell in result.row("m")) < 100
 
 
+def test_there_are_no_more_workers_than_memory_allows(study, monkeypatch):
+    def threads_of_a_cell():
+        return study("arc-length", repeats=2, threads=2).row("arc-length")[0].threads
+
+    monkeypatch.setattr("shapebench._checks.available_memory", lambda: 2**33)
+    assert threads_of_a_cell() == 1
+    monkeypatch.setattr("shapebench._checks.available_memory", lambda: 700_000_000)
+    assert threads_of_a_cell() == 2
+
+
 def test_a_method_is_held_to_its_threads_whatever_a_worker_was_told(study, cluster):
     def method(contours, *, closed, n_landmarks, threads):
         print(threads, os.environ["OMP_NUM_THREADS"], os.environ["OPENBLAS_NUM_THREADS"])

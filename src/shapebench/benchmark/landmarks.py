@@ -10,7 +10,7 @@ from .._threads import parallel_map
 from .._types import Floats
 from ..errors import InputError, LandmarkError
 from ..geometry import polylines, splines
-from .challenge import Key
+from .challenge import Challenge, Key
 
 # A landmark may lie this share of its contour's size from the polyline, beyond the spline's own bulge.
 TOLERANCE = 0.005
@@ -35,9 +35,9 @@ class Placement:
     out_of_order: int
 
 
-def as_array(returned: Any, key: Key) -> Floats:
+def as_array(returned: Any, challenge: Challenge) -> Floats:
     """`returned` as a finite (n, m, 2) array of the size that the challenge asked for."""
-    ids, wanted = key.challenge.ids, key.challenge.n_landmarks
+    ids, wanted = challenge.ids, challenge.n_landmarks
     returned = _checks.untensored(returned)
     if _checks.is_finite_stack(returned) and returned.shape[:2] == (len(ids), wanted):
         return np.array(returned, order="C")
@@ -61,8 +61,7 @@ def as_array(returned: Any, key: Key) -> Floats:
             raise LandmarkError(
                 f"{error}. The method must return {wanted} finite rows of x, y for every contour"
             ) from None
-        # The oracle has the truth's count, whatever was asked for.
-        if len(shape) != wanted and returned is not key.landmarks:
+        if len(shape) != wanted:
             hint = (
                 "Is the first landmark repeated at the end?"
                 if len(shape) == wanted + 1
@@ -76,7 +75,8 @@ def as_array(returned: Any, key: Key) -> Floats:
 
 def place(returned: Any, key: Key, threads: int = 1) -> Placement:
     """Accept `returned` as landmarks on the key's contours, or raise `LandmarkError`."""
-    landmarks = as_array(returned, key)
+    # The oracle has the truth's count, whatever was asked for.
+    landmarks = key.landmarks if returned is key.landmarks else as_array(returned, key.challenge)
     contours, closed, m = key.challenge.contours, key.challenge.closed, landmarks.shape[1]
     both = np.concatenate([landmarks, key.landmarks], axis=1)
     projections = parallel_map(

@@ -87,6 +87,7 @@ class Score:
         reprojected: whether the landmarks were moved onto their contours.
         reprojection_miss: if so, their mean distance from the contours, as a share of each shape's size, once
             any aligned frame was undone. That is how far they were moved to the nearest points.
+        shapebench_version: the one that made this score.
     """
 
     distance: float | None = None
@@ -108,6 +109,7 @@ class Score:
     reprojection_miss: float | None = None
     shape_errors: Floats | None = None
     landmark_errors: Floats | None = None
+    shapebench_version: str = __version__
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:
@@ -165,7 +167,7 @@ class Score:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as strict JSON values: what is unknown is None."""
-        record: dict[str, Any] = {"format_version": FORMAT_VERSION, "shapebench_version": __version__}
+        record: dict[str, Any] = {"format_version": FORMAT_VERSION}
         for name in ("distance", "delta_b", "floor", "model_floor", "excess"):
             record |= {name: self.measured(name), f"{name}_se": self.measured(f"{name}_se")}
         record["worse_than_mean"] = self.worse_than_mean

@@ -73,7 +73,7 @@ def score(
     check_settings(n_samples, rounds)
     miss = None
     if _checks.flag(reproject, "reproject") and landmarks is not key.landmarks:
-        given = as_array(landmarks, key)
+        given = as_array(landmarks, key.challenge)
         landmarks, mean_miss = put_back(given, key.challenge)
         miss = None if np.array_equal(given, landmarks) else mean_miss
     threads = _threads.resolve(threads)

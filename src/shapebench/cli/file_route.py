@@ -99,7 +99,7 @@ def score(
     ],
     key: Annotated[Path, typer.Option("--key", metavar="KEY", help="The key that generate wrote.")],
     reproject: Annotated[
-        bool, typer.Option("--reproject", help="Put landmarks in an aligned frame back on their contours.")
+        bool, typer.Option("--reproject", help="Put aligned or slightly stray landmarks on their contours.")
     ] = False,
     samples: options.Samples = 2000,
     rounds: options.Rounds = 50,

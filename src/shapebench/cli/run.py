@@ -105,7 +105,7 @@ def run(
     landmarks: options.Landmarks = None,
     inputs: options.Inputs = options.InputMode.RESAMPLED,
     reproject: Annotated[
-        bool, typer.Option("--reproject", help="Put landmarks from an aligned frame back on their contours.")
+        bool, typer.Option("--reproject", help="Put aligned or slightly stray landmarks on their contours.")
     ] = False,
     samples: options.Samples = 2000,
     rounds: options.Rounds = 50,

@@ -22,6 +22,8 @@ Task: TypeAlias = Callable[..., Any]
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
+_WORKER_BYTES = 2**29  # a worker at the default settings, and the process of a built-in method
+
 _ended_runs: set[str] = set()  # for tasks on threads of this process
 
 
@@ -68,7 +70,8 @@ class Venue:
                 yield engine, self.threads or 1
             return
         cores = _threads.resolve(self.threads)
-        workers = max(min(self.workers or cores, n_calls), 1) if self.isolate else 1
+        wanted = self.workers or min(cores, _checks.available_memory() // _WORKER_BYTES)
+        workers = max(min(wanted, n_calls), 1) if self.isolate else 1
         with (
             on_local_processes(workers)
             if workers > 1

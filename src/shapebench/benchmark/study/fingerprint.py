@@ -23,6 +23,7 @@ from typing import Any
 import numpy as np
 
 from ... import methods
+from ..._checks import untensored
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 
@@ -64,6 +65,8 @@ class Fingerprinter:
             yield from sorted(map(self.digest, value))
         elif type(value) is np.ndarray and not value.dtype.hasobject:
             yield from (str(value.dtype), value.shape, value.tobytes())
+        elif (array := untensored(value)) is not value:  # a tensor's pickle holds its address
+            yield from (str(value.dtype), array)
         elif type(value) is functools.partial:
             yield from (value.func, value.args, sorted(value.keywords.items()))
         elif isinstance(value, types.ModuleType):

@@ -136,9 +136,7 @@ def _attempt(
         start = time.perf_counter()
         returned = call_method(method, challenge, seed, threads)
         seconds = time.perf_counter() - start
-        import types
-
-        landmarks = as_array(returned, types.SimpleNamespace(challenge=challenge, landmarks=None))
+        landmarks = as_array(returned, challenge)
         return landmarks, Cell(seconds=seconds, checksums=checksums(landmarks, challenge.contours))
     except faults as error:
         return None, Cell(reason=_explain(error), traceback=traceback.format_exc())
