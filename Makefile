@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-NATIVE := pyproject.toml CMakeLists.txt $(wildcard csrc/*)
+NATIVE := pyproject.toml CMakeLists.txt $(wildcard csrc/*/*)
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test lint sanitize bench install-check minimum-check clean
@@ -20,6 +20,7 @@ lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # The native code's tests, with its invariants asserted, under AddressSanitizer and UBSan. Needs GCC.
 sanitize: $(VENV)/extra-test
@@ -29,7 +30,7 @@ sanitize: $(VENV)/extra-test
 		ASAN_OPTIONS=detect_leaks=0 SHAPEBENCH_REQUIRE_CHECKED=1 \
 		PYTHONPATH=build/checked:$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))') \
 		$(BIN)/python -S -m pytest -q --capture=sys tests/core/test_assignment.py tests/core/test_geometry.py \
-		tests/core/test_layout.py tests/core/test_exact.py
+		tests/core/test_strip_plan.py tests/core/test_exact.py
 
 # A BLAS held to an older CPU's kernels would slow the peers.
 bench: $(VENV)/extra-bench

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark.scoring import run_method
-from shapebench.geometry import splines
+from shapebench.benchmark.calling import run_method
+from shapebench.curves import splines
 from workloads import ANATOMIES, SOURCES, in_new_process, model, seconds
 
 

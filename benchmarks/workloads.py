@@ -9,7 +9,7 @@ import time
 
 import real_data
 import shapebench as sb
-from shapebench.geometry import polylines, splines
+from shapebench.curves import polylines, splines
 
 ANATOMIES = ["kidney", "callosum", "femur", "hand"]
 SOURCES = ["built-in", "real"]

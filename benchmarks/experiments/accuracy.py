@@ -7,10 +7,9 @@ import numpy as np
 import scipy.optimize
 
 import shapebench as sb
-from shapebench import matching
 from shapebench._types import UNIT
-from shapebench.geometry import splines
-from shapebench.jaccard import exact
+from shapebench.curves import exact, splines
+from shapebench.overlap import matching
 
 ANATOMIES = ("kidney", "callosum", "femur", "hand")
 

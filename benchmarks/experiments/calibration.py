@@ -14,8 +14,8 @@ import numpy as np
 from scipy import optimize, stats
 
 from shapebench._blas import single_threaded_blas
-from shapebench.benchmark.study import load_study, rank, run_study
-from shapebench.benchmark.study.runner import DEFAULT_REPEATS
+from shapebench.study import load_study, rank, run_study
+from shapebench.study.runner import DEFAULT_REPEATS
 
 STUDIES = 400
 TRUTHS = ("kidney", "callosum")

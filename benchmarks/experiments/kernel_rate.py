@@ -8,13 +8,12 @@ import numba
 import numpy as np
 
 import shapebench as sb
-from shapebench import _native, matching
 from shapebench.assignment import blockwise
-from shapebench.jaccard import raster
-from shapebench.jaccard.kernels import EMPTY, LANES, TILE, aligned_empty, overlaps
-from shapebench.jaccard.kernels.vectors import pointer
-from shapebench.jaccard.layout import Layout
-from shapebench.jaccard.polygons import pack, spread
+from shapebench.curves import _native
+from shapebench.curves.polygons import PolygonSet
+from shapebench.overlap import matching, raster
+from shapebench.overlap.kernels.vectors import pointer
+from shapebench.overlap.spans import EMPTY, LANES, TILE, aligned_empty, overlaps
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
@@ -90,11 +89,9 @@ def main():
     print("truth     kernel  bare (1e9 instructions/s)  useful | ms: plan  rasterise  matrix  solve  audit")
     for name in ANATOMIES:
         a, b = (polygons(sb.load_model(name), seed, n=2000) for seed in (0, 1))
-        sets = [pack(a, "a"), pack(b, "b")]
-        grid = Layout.for_pilots(
-            [spread(s, matching._PILOTS) for s in sets], matching.target_noise(2000)
-        ).grid
-        first, second = raster.rasterise([s.take(s.by_likeness()) for s in sets], grid, 1)
+        sets = [PolygonSet.of(a, "a"), PolygonSet.of(b, "b")]
+        grid = PolygonSet.plan([spread(s, matching._PILOTS) for s in sets], matching.target_noise(2000)).grid
+        first, second = raster.rasterise([s.take(s.locality_order()) for s in sets], grid, 1)
         blocks, out = raster.row_blocks(first, second, 1, small=False), raster.empty_costs(2000, 2000)
         time, _ = seconds(
             lambda f=first, s=second, k=blocks, o=out: [

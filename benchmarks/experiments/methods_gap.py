@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import shapebench as sb
-from shapebench.benchmark.scoring import run_method
+from shapebench.benchmark.calling import run_method
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import real_data

@@ -7,7 +7,7 @@ import numpy as np
 
 import shapebench as sb
 from methods_gap import METHODS, arguments, models, print_table, scorer
-from shapebench.geometry.similarity import Similarities
+from shapebench.alignment import Similarities, plane_matrices
 
 
 def changes(name, key, score, rng):
@@ -20,8 +20,10 @@ def changes(name, key, score, rng):
 
     base = score(run(given.contours))
     factors = 10 ** rng.uniform(-3, 3, n) * np.exp(2j * np.pi * rng.random(n))
-    frames = Similarities(factors, factors * (rng.normal(0, 100, (n, 2)) @ [1, 1j]))
-    moved = {"frames": frames.undo(run(frames.apply(given.contours)))}
+    frames = Similarities(
+        matrices := plane_matrices(factors), (rng.normal(0, 100, (n, 1, 2)) @ matrices)[:, 0]
+    )
+    moved = {"frames": frames.inverse().apply(run(frames.apply(given.contours)))}
     if given.closed:
         moved["starts"] = run([np.roll(c, rng.integers(n_points), axis=0) for c in given.contours])
     found = {kind: abs(score(landmarks).distance - base.distance) for kind, landmarks in moved.items()}

@@ -33,7 +33,9 @@ def main(path):
         )
         panels[0].loglog(sizes, [seconds for seconds, _ in runs], "o-", label=name)
         panels[1].semilogx(sizes, [peak / 1e6 for _, peak in runs], "o-")
-    for panel, label in zip(panels, ("seconds: distance and one round", "the process's peak memory, MB"), strict=True):
+    for panel, label in zip(
+        panels, ("seconds: distance and one round", "the process's peak memory, MB"), strict=True
+    ):
         panel.set(xlabel="N", ylabel=label)
         panel.axvline(MAX_DENSE, color="grey", linestyle=":", label="dense to sparse")
     panels[0].legend(frameon=False)

@@ -3,8 +3,8 @@
 import numpy as np
 
 import shapebench as sb
-from shapebench.benchmark.scoring import run_method
-from shapebench.geometry import splines
+from shapebench.benchmark.calling import run_method
+from shapebench.curves import splines
 from validity_common import spoilers
 
 DRAWS = 100

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import shapebench as sb
-from shapebench.geometry import splines
+from shapebench.curves import splines
 
 COLUMNS = ("mean and landmarks", "mode 1, ±2.5 SD", "mode 2", "mode 3", "12 samples")
 

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 import shapebench as sb
-from shapebench.geometry import splines
+from shapebench.curves import splines
 
 REPEATS = 6
 ROUNDS = 12

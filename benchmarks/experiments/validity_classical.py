@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 import shapebench as sb
 from shapebench import quality
-from shapebench.benchmark.scoring import recover, run_method
-from shapebench.geometry import splines
+from shapebench.benchmark.calling import run_method
+from shapebench.benchmark.scoring import recover
+from shapebench.curves import splines
 
 
 def main(output):

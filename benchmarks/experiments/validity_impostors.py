@@ -17,7 +17,7 @@ from scipy.optimize import brentq
 
 import shapebench as sb
 from shapebench.benchmark.scoring import recover
-from shapebench.geometry import splines
+from shapebench.curves import splines
 from validity_common import models, spoilers
 
 WRONGNESS = 0.25

@@ -10,8 +10,9 @@ import numpy as np
 
 import shapebench as sb
 from shapebench.benchmark import coupling
-from shapebench.benchmark.scoring import recover, run_method
-from shapebench.geometry import splines
+from shapebench.benchmark.calling import run_method
+from shapebench.benchmark.scoring import recover
+from shapebench.curves import splines
 from validity_common import spoilers
 
 TRUTHS = ("kidney", "callosum", "hand", "vertebra")

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 import shapebench as sb
-from shapebench.benchmark.scoring import run_method
+from shapebench.benchmark.calling import run_method
 from validity_common import real_data
 
 
@@ -24,7 +24,7 @@ def main():
         _, key = sb.generate(truth, rng=0)
         cells = []
         for landmarks in answers(key):
-            undone = sb.PointDistributionModel.fit(key.transforms.undo(landmarks), closed=True)
+            undone = sb.PointDistributionModel.fit(key.transforms.inverse().apply(landmarks), closed=True)
             literal, score = sb.compare(truth, undone, rounds=0, rng=0), sb.score(landmarks, key, rounds=0)
             cells.append(f"{1000 * literal.distance:.0f} → {1000 * score.distance:.0f} ({len(score.turned)})")
         print(f"| {name} | {' | '.join(cells)} | {1000 * score.spread:.0f} |")

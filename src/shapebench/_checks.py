@@ -2,11 +2,13 @@
 
 import math
 import numbers
+import os
 from collections.abc import Iterable
 from typing import Any, TypeGuard
 
 import numpy as np
 
+from ._text import either
 from ._types import Floats
 from .errors import InputError
 
@@ -56,11 +58,11 @@ def real_array(value: Any, name: str) -> Floats:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
 
 
-def points(value: Any, name: str, *, least: int = 1) -> Floats:
-    """A finite (v, 2) array."""
+def points(value: Any, name: str, *, least: int = 1, dimension: int = 2) -> Floats:
+    """A finite (v, dimension) array."""
     array = real_array(value, name)
-    if array.ndim != 2 or array.shape[1] != 2:
-        raise InputError(f"{name} must have shape (points, 2), got {array.shape}")
+    if array.ndim != 2 or array.shape[1] != dimension:
+        raise InputError(f"{name} must have shape (points, {dimension}), got {array.shape}")
     if len(array) < least:
         raise InputError(f"{name} needs at least {least} points, got {len(array)}")
     if not np.isfinite(array).all():
@@ -69,32 +71,47 @@ def points(value: Any, name: str, *, least: int = 1) -> Floats:
     return array
 
 
-def curves(value: Any, name: str, *, least_points: int = 1) -> list[Floats]:
-    """A list of finite (v_i, 2) arrays."""
+def listed(value: Any, name: str, dimension: int = 2) -> list[Any]:
+    """The members of a set of shapes, unchecked."""
     if isinstance(value, np.ndarray) and value.dtype != object and value.ndim != 3:
-        hint = "; put a single shape in a list" if value.ndim == 2 else ""
-        raise InputError(f"{name} must have shape (shapes, points, 2), got {value.shape}{hint}")
+        hint = (
+            "; put a single shape in a list"
+            if value.ndim == 2
+            else "; drop any axis of length 1" * (1 in value.shape)
+        )
+        raise InputError(f"{name} must have shape (shapes, points, {dimension}), got {value.shape}{hint}")
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        raise InputError(f"{name} must be a sequence of (points, 2) arrays, got {type(value).__name__}")
-    labels = getattr(value, "ids", None)
+        hint = "; read a file with read_shapes" if isinstance(value, str | os.PathLike) else ""
+        raise InputError(f"{name} must be a sequence of shapes, got {type(value).__name__}{hint}")
+    return list(value)
+
+
+def point_sets(value: Any, name: str, *, least_points: int = 1, dimension: int = 2) -> list[Floats]:
+    """A list of finite (v_i, dimension) arrays."""
+    ids = getattr(value, "ids", None)
     return [
-        points(curve, f"{name}[{i}]" if labels is None else f"shape {labels[i]!r}", least=least_points)
-        for i, curve in enumerate(value)
+        points(
+            shape,
+            f"shape {ids[i]!r}" if ids is not None else f"{name}[{i}]",
+            least=least_points,
+            dimension=dimension,
+        )
+        for i, shape in enumerate(listed(value, name, dimension))
     ]
 
 
-def is_finite_stack(value: object) -> TypeGuard[Floats]:
-    """Whether `value` is a plain, finite (n, v, 2) array, whose shapes need no checking one by one."""
-    if type(value) is not np.ndarray or value.dtype != np.float64 or value.shape[2:] != (2,):
+def is_finite_stack(value: object, dimension: int = 2) -> TypeGuard[Floats]:
+    """Whether `value` is a plain, finite (n, v, dimension) array, which needs no checking by shape."""
+    if type(value) is not np.ndarray or value.dtype != np.float64 or value.shape[2:] != (dimension,):
         return False
     return bool(np.isfinite(value).all())
 
 
-def landmarks(value: Any, name: str, *, least_shapes: int = 1, least_points: int = 3) -> Floats:
-    """A finite (n, m, 2) array."""
-    if is_finite_stack(value) and len(value) >= least_shapes and value.shape[1] >= least_points:
+def landmarks(value: Any, name: str, *, least_shapes: int = 1, dimension: int = 2) -> Floats:
+    """A finite (n, m, dimension) copy, with m at least 3."""
+    if is_finite_stack(value, dimension) and len(value) >= least_shapes and value.shape[1] >= 3:
         return np.array(value, order="C")
-    shapes = curves(value, name, least_points=least_points)
+    shapes = point_sets(value, name, least_points=3, dimension=dimension)
     if len(shapes) < least_shapes:
         raise InputError(f"{name} must hold at least {least_shapes} shapes, got {len(shapes)}")
     for i, shape in enumerate(shapes):
@@ -104,6 +121,13 @@ def landmarks(value: Any, name: str, *, least_shapes: int = 1, least_points: int
                 f"and {name}[{i}] has {len(shape)}"
             )
     return np.array(shapes)
+
+
+def choice(value: Any, name: str, choices: Iterable[str]) -> Any:
+    """One of some strings."""
+    if value not in (choices := tuple(choices)):
+        raise InputError(f"{name} must be {either(map(repr, choices))}, got {value!r}")
+    return value
 
 
 def frozen(array: Floats) -> Floats:

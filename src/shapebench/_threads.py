@@ -47,7 +47,7 @@ class _Helper:
         self.thread = threading.Thread(target=self._serve, daemon=True)
 
     def _serve(self) -> None:
-        with crew():
+        with kept_threads():
             while job := self.jobs.get():
                 job()
                 del job  # and all that it holds
@@ -70,7 +70,7 @@ def checkpoint() -> None:
 
 
 @contextlib.contextmanager
-def crew() -> Iterator[list[_Helper]]:
+def kept_threads() -> Iterator[list[_Helper]]:
     """Keep threads from one `parallel_map` to the next: waking one is ten times as quick as starting one."""
     if _scope.idle is not None:
         yield _scope.idle
@@ -114,7 +114,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], thre
         finally:
             _scope.failures = outer
 
-    with crew() as idle:
+    with kept_threads() as idle:
         helpers: list[_Helper] = []
         try:
             for _ in range(min(threads, len(items)) - 1):

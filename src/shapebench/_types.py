@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
 Complexes: TypeAlias = NDArray[np.complex128]
 Indices: TypeAlias = NDArray[np.int64]
 
@@ -14,8 +15,8 @@ Indices: TypeAlias = NDArray[np.int64]
 Costs: TypeAlias = NDArray[np.uint16]
 UNIT = 65535
 
-# An (n, v, 2) array, or n arrays of shape (v_i, 2).
-CurvesLike: TypeAlias = ArrayLike | Iterable[ArrayLike]
+# An (n, v, d) array, or n arrays of shape (v_i, d).
+ShapesLike: TypeAlias = ArrayLike | Iterable[ArrayLike]
 
 # Whatever numpy.random.default_rng takes.
 RngLike: TypeAlias = (

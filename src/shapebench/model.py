@@ -1,111 +1,152 @@
 """The point distribution model: a Gaussian over landmarks (Munsell, Dalal and Wang, Eqs. 1 and 2)."""
 
+import functools
 import hashlib
-import math
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks, _random
+from . import _checks, _random, kinds
 from ._blas import single_threaded_blas
-from ._types import CurvesLike, Floats, RngLike
+from ._types import Floats, RngLike, ShapesLike
 from .errors import InputError
-
-MAX_LANDMARKS = 4096
+from .kind import Kind, OfKind
 
 # Asymmetry and negative eigenvalues up to this share of the largest value pass as round-off. It is wide
 # enough for a covariance that was held in single precision.
 _ROUND_OFF = 1e-6
 
+_NO_VARIANCE = 1e-13  # as a share of the first mode's
+
+
+def principal_axes(offsets: Floats) -> tuple[Floats, Floats]:
+    """The singular values of (n, D) `offsets`, largest first, and their axes as rows: a thin SVD."""
+    if len(offsets) > offsets.shape[1]:  # the triangular factor has the same ones, and is smaller
+        offsets = np.asarray(np.linalg.qr(offsets, mode="r"))
+    axes, sizes, _ = np.linalg.svd(offsets.T, full_matrices=False)
+    return sizes, axes.T
+
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class PointDistributionModel:
-    """An immutable Gaussian over the m landmarks of an open or closed contour.
+class PointDistributionModel(OfKind):
+    """An immutable Gaussian over m landmarks in d dimensions, held as the r modes that have any variance.
 
-    If a closed model's last landmark repeats its first, it is dropped: it would put a loop in the curve.
+    It is made from a mean and a covariance, or by `fit`. Both take a keyword that says how the landmarks
+    make a shape, which can then be read as an attribute. For contours it is `closed`: whether the last
+    landmark joins the first. If so, a last landmark that repeats the first is dropped.
 
     Attributes:
-        mean: (m, 2).
-        covariance: (2m, 2m), ordered x1 y1 x2 y2 ...
-        closed: whether the last landmark joins the first.
-        from_outlines: whether Procrustes alignment chose the model's frame, as `model_from_outlines` does.
+        mean: (m, d).
+        modes: (r, m, d) unit eigenvectors of the covariance.
+        variances: (r,) their eigenvalues, largest first.
+        kind: of shape.
+        procrustes_aligned: whether Procrustes alignment chose the model's frame, as in `model_from_outlines`.
             No other model shares such a frame, unless it was made from this one.
-        variances: (2m,) eigenvalues of the covariance, largest first.
-        modes: (2m, m, 2) unit eigenvectors, in the same order.
     """
 
     mean: Floats
-    covariance: Floats
-    _: KW_ONLY
-    closed: bool
-    from_outlines: bool
-    variances: Floats = field(init=False)
-    modes: Floats = field(init=False)
-    _root: Floats = field(init=False)
+    modes: Floats
+    variances: Floats
+    kind: Kind
+    procrustes_aligned: bool
+    _given_covariance: Floats | None  # kept if the model was made from one, since its hash covers it
 
     def __init__(
-        self, mean: ArrayLike, covariance: ArrayLike, *, closed: bool, from_outlines: bool = False
+        self, mean: ArrayLike, covariance: ArrayLike, *, procrustes_aligned: bool = False, **keywords: Any
     ) -> None:
-        mean = _checked_mean(mean)
-        covariance = _checked_covariance(covariance, len(mean))
-        if _checks.flag(closed, "closed"):
-            while len(mean) > 3 and _last_repeats_first(mean, covariance):
-                mean, covariance = mean[:-1], covariance[:-2, :-2]
-        self._decompose(mean, covariance, closed, from_outlines)
+        kind = kinds.from_keywords(keywords)
+        mean = _checked_mean(mean, kind)
+        self._set(mean, *_decomposed(covariance, mean), kind, procrustes_aligned)
+        if (m := kind.count_distinct(mean, self.deviations)) < len(mean):
+            size = mean[:m].size
+            self._set(
+                mean[:m], *_decomposed(self.covariance[:size, :size], mean[:m]), kind, procrustes_aligned
+            )
 
     @classmethod
-    def restore(cls, mean: ArrayLike, covariance: ArrayLike, *, closed: bool, from_outlines: bool) -> Self:
-        """A saved model with every landmark that it had, since keys and scores know it by its hash."""
-        model, mean = cls.__new__(cls), _checked_mean(mean)
-        model._decompose(mean, _checked_covariance(covariance, len(mean)), closed, from_outlines)
-        return model
-
-    def _decompose(self, mean: Floats, covariance: Floats, closed: bool, from_outlines: bool) -> None:
+    def fit(cls, landmarks: ShapesLike, *, procrustes_aligned: bool = False, **keywords: Any) -> Self:
+        """The sample mean and covariance (divisor n − 1) of (n, m, d) landmarks, with no alignment."""
+        kind = kinds.from_keywords(keywords)
+        offsets = _checks.landmarks(landmarks, "landmarks", least_shapes=2, dimension=kind.dimension)
+        first = _checked_mean(offsets[0], kind).copy()
+        offsets -= first  # so identical shapes give exactly zero
+        offsets -= (centre := offsets.mean(axis=0))
+        m = kind.count_distinct(first + centre, offsets)
         with single_threaded_blas():
-            variances, vectors = np.linalg.eigh((covariance + covariance.T) / 2)
-            if variances[0] < -_ROUND_OFF * variances[-1]:
-                raise InputError(
-                    f"covariance must be positive semi-definite, but has the eigenvalue {variances[0]:.3g} "
-                    f"(the largest is {variances[-1]:.3g})"
-                )
-            variances[variances < 1e-13 * variances[-1]] = 0.0
-            # Unlike V √Λ, the symmetric root does not depend on the choice among equal eigenvalues.
-            root = (vectors * np.sqrt(variances)) @ vectors.T
-        arrays = {
-            "mean": mean,
-            "covariance": covariance,
-            "variances": variances[::-1],
-            "modes": vectors.T[::-1].reshape(-1, *mean.shape),
-            "_root": root,
-        }
-        for name, array in arrays.items():
-            object.__setattr__(self, name, _checks.frozen(array))
-        object.__setattr__(self, "closed", _checks.flag(closed, "closed"))
-        object.__setattr__(self, "from_outlines", _checks.flag(from_outlines, "from_outlines"))
+            sizes, axes = principal_axes(offsets[:, :m].reshape(len(offsets), -1))
+        variances = sizes**2 / (len(offsets) - 1)
+        return cls.__new__(cls)._set((first + centre)[:m], axes, variances, None, kind, procrustes_aligned)
+
+    def _set(
+        self, mean: Floats, axes: Floats, variances: Floats, covariance: Floats | None,
+        kind: Kind, aligned: bool,
+    ) -> Self:  # fmt: skip
+        if not np.isfinite(variances).all():
+            raise InputError("the landmarks are too large: their variance is not finite")
+        rank = np.count_nonzero(variances > _NO_VARIANCE * variances.max(initial=0))
+        vars(self).update(
+            mean=_checks.frozen(mean),
+            modes=_checks.frozen(axes[:rank].reshape(rank, *mean.shape)),
+            variances=_checks.frozen(variances[:rank]),
+            kind=kind,
+            procrustes_aligned=_checks.flag(aligned, "procrustes_aligned"),
+            _given_covariance=None if covariance is None else _checks.frozen(covariance),
+        )
+        return self
+
+    def moments(self) -> dict[str, Floats]:
+        """The arrays that define the Gaussian, which its file holds and its hash covers."""
+        if self._given_covariance is None:
+            return {"mean": self.mean, "modes": self.modes, "variances": self.variances}
+        return {"mean": self.mean, "covariance": self._given_covariance}
 
     @classmethod
-    def fit(cls, landmarks: CurvesLike, *, closed: bool, from_outlines: bool = False) -> Self:
-        """The sample mean and covariance (divisor n − 1) of (n, m, 2) landmarks, with no alignment."""
-        shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2)
-        _checks.count(shapes.shape[1], "the number of landmarks", most=MAX_LANDMARKS)
-        offsets = (shapes - shapes[0]).reshape(len(shapes), -1)  # identical shapes give exactly zero
-        centre = offsets.mean(axis=0)
-        offsets -= centre
-        with single_threaded_blas():
-            covariance = offsets.T @ offsets / (len(shapes) - 1)
-        return cls(shapes[0] + centre.reshape(-1, 2), covariance, closed=closed, from_outlines=from_outlines)
+    def from_moments(cls, arrays: Mapping[str, Any], kind: Kind, *, procrustes_aligned: bool = False) -> Self:
+        """The inverse of `moments`. No landmark is dropped, since scores know a model by its hash."""
+        mean = _checked_mean(arrays["mean"], kind)
+        if "covariance" in arrays:
+            return cls.__new__(cls)._set(
+                mean, *_decomposed(arrays["covariance"], mean), kind, procrustes_aligned
+            )
+        modes, variances = (_checks.real_array(arrays[name], name) for name in ("modes", "variances"))
+        if variances.ndim != 1 or modes.shape != (len(variances), *mean.shape):
+            raise InputError(f"modes of shape {modes.shape} do not go with the mean and the variances")
+        axes = modes.reshape(len(modes), mean.size)
+        if not np.allclose(axes @ axes.T, np.eye(len(axes))) or (np.diff(variances, append=0) > 0).any():
+            raise InputError("modes must be orthonormal, and their variances positive and falling")
+        return cls.__new__(cls)._set(mean, axes, variances, None, kind, procrustes_aligned)
 
     @property
     def n_landmarks(self) -> int:
         return len(self.mean)
 
     @property
+    def deviations(self) -> Floats:
+        """(r, m, d): one standard deviation along each mode."""
+        return np.sqrt(self.variances)[:, None, None] * self.modes
+
+    @property
+    def covariance(self) -> Floats:
+        """(md, md), ordered x1 y1 x2 y2 ... A fitted model computes it each time."""
+        if self._given_covariance is not None:
+            return self._given_covariance
+        _checks.require_memory(8 * self.mean.size**2, f"the covariance of {self.n_landmarks:,} landmarks")
+        factor = self.deviations.reshape(-1, self.mean.size)
+        with single_threaded_blas():
+            covariance = factor.T @ factor
+        covariance.flags.writeable = False
+        return covariance
+
+    @functools.cached_property
     def hash(self) -> str:
-        """SHA-256 of the mean, the covariance and `closed`."""
-        digest = hashlib.sha256(b"closed" if self.closed else b"open")
-        digest.update(self.mean.astype("<f8").tobytes() + self.covariance.astype("<f8").tobytes())
+        """SHA-256 of the kind and the `moments`."""
+        digest = hashlib.sha256(str(self.kind).encode())
+        for value in (*self.kind.keywords.values(), *self.moments().values()):
+            if isinstance(value, np.ndarray):
+                digest.update(value.astype("<f8").tobytes())
         return digest.hexdigest()
 
     def n_modes(self, share: float = 0.95) -> int:
@@ -115,12 +156,17 @@ class PointDistributionModel:
         return int(np.searchsorted(running, share * running[-1]))
 
     def sample(self, n: int, *, rng: RngLike = None) -> Floats:
-        """Draw (n, m, 2) landmarks."""
-        n = _checks.count(n, "n", least=0)
-        _checks.require_memory(16 * n * self.mean.size, f"drawing {n:,} shapes")
-        normal = _random.generator(rng).standard_normal((n, self.mean.size))
+        """Draw (n, m, d) landmarks.
+
+        Normal numbers are drawn for the coordinates and then projected onto the modes. So a seed's shapes
+        hang neither on the modes' signs nor on the choice among modes of equal variance.
+        """
+        n, size = _checks.count(n, "n", least=0), self.mean.size
+        _checks.require_memory(24 * n * size, f"drawing {n:,} shapes")
+        normal = _random.generator(rng).standard_normal((n, size))
+        factors = [normal, self.modes.reshape(-1, size).T, self.deviations.reshape(-1, size)]
         with single_threaded_blas():
-            shapes = (normal @ self._root).reshape(n, *self.mean.shape)
+            shapes: Floats = np.linalg.multi_dot(factors).reshape(n, *self.mean.shape)
         shapes += self.mean
         return shapes
 
@@ -132,39 +178,31 @@ class PointDistributionModel:
         vars(self).update(state)
 
     def __repr__(self) -> str:
-        return (
-            f"<PointDistributionModel: {self.n_landmarks} landmarks, {'closed' if self.closed else 'open'}>"
-        )
+        return f"<PointDistributionModel: {self.n_landmarks} landmarks, {self.kind}>"
 
 
-def _checked_mean(value: ArrayLike) -> Floats:
-    mean = _checks.points(value, "mean", least=3)
-    _checks.count(len(mean), "the number of landmarks", most=MAX_LANDMARKS)
+def _checked_mean(value: ArrayLike, kind: Kind) -> Floats:
+    mean = _checks.points(value, "mean", least=3, dimension=kind.dimension)
+    _checks.count(len(mean), "the number of landmarks", most=kind.max_landmarks)
     return mean
 
 
-def _last_repeats_first(mean: Floats, covariance: Floats) -> bool:
-    """Whether the two are one point in every shape of the model."""
-    if not repeats_first(mean):
-        return False
-    own = np.trace(covariance[:2, :2] + covariance[-2:, -2:])
-    return bool(own - 2 * np.trace(covariance[:2, -2:]) <= _ROUND_OFF * own)
-
-
-def repeats_first(points: Floats) -> bool:
-    """Whether the last of (v, 2) `points` is the first one again, to within round-off."""
-    gap = math.dist(points[0], points[-1])
-    return gap <= _ROUND_OFF * math.dist(points[0], points[len(points) // 2])
-
-
-def _checked_covariance(value: ArrayLike, m: int) -> Floats:
-    covariance = _checks.real_array(value, "covariance")
-    if covariance.shape != (2 * m, 2 * m):
+def _decomposed(value: ArrayLike, mean: Floats) -> tuple[Floats, Floats, Floats]:
+    """A covariance's eigenvectors as rows, its eigenvalues, largest first, and the covariance itself."""
+    covariance, shape = _checks.real_array(value, "covariance"), (mean.size, mean.size)
+    if covariance.shape != shape:
         raise InputError(
-            f"covariance must have shape {(2 * m, 2 * m)} for {m} landmarks, got {covariance.shape}"
+            f"covariance must have shape {shape} for {len(mean)} landmarks, got {covariance.shape}"
         )
     if not np.isfinite(covariance).all():
         raise InputError("covariance has a non-finite value (NaN or inf)")
     if np.abs(covariance - covariance.T).max() > _ROUND_OFF * np.abs(covariance).max():
         raise InputError("covariance must be symmetric")
-    return covariance
+    with single_threaded_blas():
+        variances, vectors = np.linalg.eigh((covariance + covariance.T) / 2)
+    if variances[0] < -_ROUND_OFF * variances[-1]:
+        raise InputError(
+            f"covariance must be positive semi-definite, but has the eigenvalue {variances[0]:.3g} "
+            f"(the largest is {variances[-1]:.3g})"
+        )
+    return vectors.T[::-1], variances[::-1], covariance

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import shapebench as sb
+from shapebench import alignment
 from shapebench.benchmark import files
-from shapebench.geometry import procrustes
-from shapebench.io import challenge_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OCTAVE = ["octave-cli", "--no-history", "--norc"]
@@ -81,14 +80,11 @@ def test_overwriting_leaves_no_stale_format(cli, key):
 
 
 def test_an_interrupted_overwrite_leaves_the_old_files_whole(cli, key, monkeypatch):
-    def cut_short(shapes):
-        yield shapes[0]
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    before, write = contents(), challenge_file.write_long_csv
-    monkeypatch.setattr(
-        challenge_file, "write_long_csv", lambda p, s, *a, **k: write(p, cut_short(s), *a, **k)
-    )
+    before = contents()
+    monkeypatch.setattr("csv.writer", interrupt)  # by then the header has been written
     assert cli("generate kidney -o c --shapes 3 --overwrite").status == 130
     assert contents() == before
 
@@ -134,7 +130,7 @@ def test_landmarks_pass_through_octaves_mat_files_unchanged(cli, key):
 
 
 def test_aligned_landmarks_are_refused_or_reprojected_and_said_so(cli, key):
-    files.save_landmarks(procrustes.align(key.landmarks), key.challenge, "l.csv")
+    files.save_landmarks(alignment.align(key.landmarks), key.challenge, "l.csv")
     assert cli(f"{SCORE} l.csv").refused("l.csv", "shape01", "off its contour", "--reproject")
     assert "reprojected" in cli(f"{SCORE} l.csv --reproject").out
     record = cli(f"{SCORE} l.csv --reproject --json").json()

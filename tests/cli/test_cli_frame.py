@@ -138,7 +138,9 @@ def test_a_terminal_gets_a_bar_on_standard_error(monkeypatch, capsys):
 
 
 def test_a_method_in_the_current_folder_is_found(cli):
-    Path("this_folders_method.py").write_text("from shapebench.methods.arc_length import arc_length as place")
+    Path("this_folders_method.py").write_text(
+        "from shapebench.curves.methods.arc_length import arc_length as place"
+    )
     outcome = cli(f"run kidney --method this_folders_method:place --shapes 5 {QUICK}")
     assert outcome.status == 0, outcome.err
     assert "this_folders_method:place" in outcome.out

@@ -8,9 +8,9 @@ import pytest
 import real_data
 import ruins
 import shapebench as sb
-from shapebench.geometry.strays import stray_starts
-from shapebench.io.challenge_file import write_long_csv
-from shapebench.io.read import read_shapes
+from shapebench.curves.readers.read import read_shapes
+from shapebench.curves.screening.closed_starts import stray_starts
+from shapebench.io.landmark_file import write_long_csv
 
 CLOSED = ["bump", "callosum", "starfish", "vertebra"]
 
@@ -224,11 +224,12 @@ def test_show_writes_a_figure_once(cli):
 
 def test_the_figure_draws_modes_at_two_deviations_and_only_those_that_vary():
     pytest.importorskip("matplotlib")
-    from shapebench.report.model_figure import model_figure
+    from shapebench.report import galleries
 
     mean = np.array([[0.0, 0], [4, 0], [4, 3], [0, 3]])
-    figure = model_figure(
-        sb.PointDistributionModel(mean, np.diag([0.25, *[0] * 7]), closed=True), n_samples=2
-    )
-    assert [axes.get_title() for axes in figure.axes] == ["mean", "mode 1: 100.0%", "sample 1", "sample 2"]
-    assert sorted(line.get_xdata()[0] for line in figure.axes[1].lines) == pytest.approx([-1, 0, 1])
+    model = sb.PointDistributionModel(mean, np.diag([0.25, *[0] * 7]), closed=True)
+    (axes,) = galleries.model(model, 5, np.empty((0, 4, 2))).axes
+    assert [text.get_text() for text in axes.texts[1:]] == ["mean", "mode 1: 100%"]
+    ends, middle = [line.get_xydata() for line in axes.lines[-2:]], axes.patches[1].get_xy()
+    scale = (middle[len(middle) // 4, 0] - middle[0, 0]) / 4
+    assert sorted((end[0, 0] - middle[0, 0]) / scale for end in ends) == pytest.approx([-1, 1])

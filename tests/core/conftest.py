@@ -1,12 +1,14 @@
 import pytest
 
-from shapebench import _native
+from shapebench.assignment import _native as solver
+from shapebench.curves import _native as geometry
 
 
 @pytest.fixture(params=["baseline", "avx2", "avx512"])
 def instruction_set(request):
     wanted = ["baseline", "avx2", "avx512"].index(request.param)
-    if _native.limit_instruction_set(wanted) != wanted:
+    if {module.limit_instruction_set(wanted) for module in (solver, geometry)} != {wanted}:
         pytest.skip(f"no {request.param} here")
     yield
-    _native.limit_instruction_set(2)
+    for module in (solver, geometry):
+        module.limit_instruction_set(2)

@@ -7,10 +7,10 @@ import pytest
 import scipy.optimize
 
 import twins
-from shapebench import _native, linear_sum_assignment
+from shapebench import linear_sum_assignment
 from shapebench._threads import checkpoint
 from shapebench._types import Block
-from shapebench.assignment import blockwise, digits
+from shapebench.assignment import _native, blockwise, digits
 
 inf = np.inf
 
@@ -52,18 +52,12 @@ FAMILIES = {
 SHAPES = [(1, 1), (2, 2), (3, 7), (13, 13), (64, 64), (65, 63), (40, 200), (190, 200), (257, 257)]
 
 
-@pytest.fixture(params=["paths first", "cost scaling alone"])
-def either_method(request, monkeypatch):
-    if request.param == "cost scaling alone":
-        monkeypatch.setattr(_native, "solve_by_paths", lambda *_: None)
-
-
 def test_invariants_are_asserted_in_the_checked_build_alone():
     assert _native.checked == bool(os.environ.get("SHAPEBENCH_REQUIRE_CHECKED"))
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_totals_match_scipy(name, instruction_set, either_method):
+def test_totals_match_scipy(name, instruction_set):
     rng = np.random.default_rng(0)
     for shape in SHAPES:
         cost = FAMILIES[name](rng, *shape)
@@ -74,7 +68,7 @@ def test_totals_match_scipy(name, instruction_set, either_method):
 
 
 @pytest.mark.parametrize("name", ["uniform", "geometric", "machol-wien", "tied", "forbidden"])
-def test_totals_match_lapsolver(name, either_method):
+def test_totals_match_lapsolver(name):
     if os.environ.get("SHAPEBENCH_REQUIRE_LAPSOLVER"):
         import lapsolverc
     else:
@@ -87,46 +81,34 @@ def test_totals_match_lapsolver(name, either_method):
 
 @pytest.mark.parametrize("name", ["uniform", "tied", "forbidden"])
 @pytest.mark.parametrize("shape", [(1, 1), (1, 16), (17, 17), (31, 33), (120, 120), (80, 120), (600, 768)])
-def test_each_method_gives_prices_that_prove_the_optimum(name, shape, instruction_set):
+def test_the_prices_prove_the_optimum(name, shape, instruction_set):
     cost = FAMILIES[name](np.random.default_rng(2), *shape).astype(float)
-    for columns, prices in (
-        _native.solve(cost, 1e-9, 1, checkpoint),
-        _native.solve_by_paths(cost, 1e-9, checkpoint),
-    ):
-        matched = cost[np.arange(len(cost)), columns].sum()
-        assert len(set(columns)) == len(cost)
-        assert (np.delete(prices, columns) == 0).all()
-        gap = matched - ((cost + prices).min(axis=1).sum() - prices.sum())
-        assert gap < (1 if name == "tied" else 1e-9 * matched)
+    columns, prices = _native.solve(cost, 1e-9, 1, checkpoint)
+    matched = cost[np.arange(len(cost)), columns].sum()
+    assert len(set(columns)) == len(cost)
+    assert (np.delete(prices, columns) == 0).all()
+    gap = matched - ((cost + prices).min(axis=1).sum() - prices.sum())
+    assert gap < (1 if name == "tied" else 1e-9 * matched)
 
 
 @pytest.mark.parametrize("name", ["signed", "geometric", "machol-wien", "tied tenths", "triangular"])
-def test_paths_need_no_help_at_any_length_of_row(name, instruction_set):
+def test_every_length_of_row(name, instruction_set):
     rng = np.random.default_rng(14)
     for m in range(1, 71):
         cost = FAMILIES[name](rng, max(m - m % 3, 1), m).astype(float)
-        columns, _ = _native.solve_by_paths(cost, 1e-9, checkpoint)
-        theirs = cost[scipy.optimize.linear_sum_assignment(cost)].sum()
-        assert cost[np.arange(len(cost)), columns].sum() == pytest.approx(theirs, rel=1e-9, abs=0)
+        theirs = cost[scipy.optimize.linear_sum_assignment(cost)]
+        assert total(cost) == pytest.approx(theirs.sum(), rel=0, abs=1e-9 * abs(theirs).sum())
 
 
-def test_differences_too_fine_to_steer_a_search_still_count(instruction_set):
-    rng, refused = np.random.default_rng(15), 0
+def test_fine_differences_count_beside_coarse_ones(instruction_set):
+    rng = np.random.default_rng(15)
     for shape in [(30, 30), (20, 30)] * 10:
         coarse, fine = rng.integers(1, 12, shape), rng.integers(0, 4, shape)
         cost = coarse * 2**38 + fine
-        refused += _native.solve_by_paths(cost.astype(float), 0, checkpoint) is None
         assert total(cost) == cost[scipy.optimize.linear_sum_assignment(coarse * 1000 + fine)].sum()
-    assert refused > 0
 
 
-@pytest.mark.parametrize(("name", "shape"), [("uniform", (2, 769)), ("machol-wien", (200, 200))])
-def test_paths_leave_the_large_and_the_hard_to_cost_scaling(name, shape):
-    cost = FAMILIES[name](np.random.default_rng(12), *shape).astype(float)
-    assert _native.solve_by_paths(cost, 1e-9, checkpoint) is None
-
-
-def test_wild_floats_against_every_matching(either_method):
+def test_wild_floats_against_every_matching():
     rng = np.random.default_rng(3)
     sizes = [0, 5e-324, 1e-300, 1e-30, 1, 1, 1, 1e16, 1e30, 2e30, 1e300, np.finfo(float).max]
     for _ in range(400):
@@ -146,7 +128,7 @@ def test_wild_floats_against_every_matching(either_method):
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64])
-def test_huge_integers_against_every_matching(dtype, either_method):
+def test_huge_integers_against_every_matching(dtype):
     rng, limits = np.random.default_rng(4), np.iinfo(dtype)
     bases = np.array([limits.min, limits.max - 3, limits.max // 2, 2**53, 2**50, 0], dtype)
     for _ in range(200):
@@ -185,14 +167,14 @@ def test_digits_that_the_solver_cannot_resolve_are_split(monkeypatch):
             assert twins.exact_total(cost, range(len(cost)), columns) == twins.least_total(cost)
 
 
-def test_small_costs_are_resolved_under_huge_offsets(either_method):
+def test_small_costs_are_resolved_under_huge_offsets():
     rng = np.random.default_rng(6)
     small = rng.integers(0, 1000, (200, 200))
     cost = small + rng.integers(-(2**61), 2**61, (200, 1)) + rng.integers(-(2**61), 2**61, 200)
     assert small[solved(cost)].sum() == small[scipy.optimize.linear_sum_assignment(small)].sum()
 
 
-def test_outliers_that_cancel_leave_the_small_costs_resolved(either_method):
+def test_outliers_that_cancel_leave_the_small_costs_resolved():
     rng = np.random.default_rng(7)
     small = rng.random((2, 30, 30))
     cost = np.block([[small[0], np.full((30, 30), -1e30)], [np.full((30, 30), 3e30), small[1]]])
@@ -201,7 +183,7 @@ def test_outliers_that_cancel_leave_the_small_costs_resolved(either_method):
     )
 
 
-def test_an_outlier_does_not_blur_planted_zeros(either_method):
+def test_an_outlier_does_not_blur_planted_zeros():
     rng = np.random.default_rng(8)
     cost, planted = rng.uniform(0.1, 1, (50, 50)), rng.permutation(50)
     cost[np.arange(50), planted] = 0
@@ -226,7 +208,7 @@ def test_an_outlier_does_not_blur_planted_zeros(either_method):
         (np.eye(3, dtype=bool), 0),
     ],
 )
-def test_known_totals(cost, expected, either_method):
+def test_known_totals(cost, expected):
     assert total(cost) == expected
 
 
@@ -304,13 +286,13 @@ class Stored:
 
 
 @pytest.mark.parametrize("name", ["uniform", "geometric", "on a line", "rank one", "additive", "tied"])
-@pytest.mark.parametrize("most_dense", [10**6, 0])
-def test_sixteen_bit_costs_are_matched_to_within_a_unit(name, most_dense, instruction_set, monkeypatch):
-    monkeypatch.setattr(blockwise, "MAX_DENSE", most_dense)
-    monkeypatch.setattr(blockwise, "_SHORTLIST", 24)
+@pytest.mark.parametrize("sparse", [False, True])
+def test_sixteen_bit_costs_are_matched_to_within_a_unit(name, sparse, instruction_set):
     cost = FAMILIES[name](np.random.default_rng(11), 330, 330)
     cost = (cost / cost.max() * 65535).astype(np.uint16)
-    solution = blockwise.solve(Stored(cost), 2)
+    solution = (
+        blockwise.solve_sparse(Stored(cost), 2, None, 24) if sparse else blockwise.solve(Stored(cost), 2)
+    )
     assert sorted(solution.columns) == list(range(330))
     assert (solution.costs == cost[np.arange(330), solution.columns]).all()
     assert solution.costs.mean() <= twins.least_mean(cost) + 1

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import platform
 import subprocess
 import sys
 import textwrap
@@ -11,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import threadpoolctl
+from numba.core import event
 
 import figures
 import shapebench as sb
 from shapebench import _threads
-from shapebench.jaccard.kernels import overlaps, spans
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
@@ -89,15 +90,42 @@ def test_importing_and_help_load_nothing_heavy():
     assert run(code) == "[]"
 
 
-def test_without_a_cache_and_on_a_cpu_without_wide_vectors_the_numbers_are_the_same():
+SCORE = 'import shapebench as sb; print(sb.compare("hand", "hand", n_samples=300, rounds=1, rng=0).delta_b)'
+
+# As a release of numba might leave things. Each goes wrong at another moment: on import, when a kernel is
+# declared, when it is loaded from the cache, and when it is compiled.
+RENAMINGS = {
+    "a class": "import numba.core.caching as c; del c.IndexDataCacheFile",
+    "an attribute": "import numba.core.caching as c; c.Cache.__init__ = lambda self, function: None",
+    "a method": "import numba.core.caching as c; c.Cache.load_overload = c.Cache.save_overload = None",
+    "an option": "import numba.core.cpu as c; c.CPUTargetOptions._nrt = None",
+}
+
+
+def test_on_a_cpu_without_wide_vectors_the_numbers_are_the_same(tmp_path):
+    assert run(SCORE, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)) == run(SCORE)
+
+
+@pytest.mark.parametrize("renaming", RENAMINGS)
+def test_scoring_outlives_numbas_private_names(renaming, tmp_path):
+    assert run(f"{RENAMINGS[renaming]}; {SCORE}", NUMBA_CACHE_DIR=str(tmp_path)) == run(SCORE)
+    assert not list(tmp_path.rglob("*.nbc"))  # so the quick way did fail
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc")
+def test_importing_leaves_the_allocator_as_it_was():
+    """Freeing a large block makes glibc serve later ones of up to that size from its heap, and keep them."""
     code = """
-        from numba.core import caching
-        caching.CacheImpl._locator_classes = []  # as when no folder can be written
-        import shapebench as sb
-        print(sb.compare("hand", "hand", n_samples=300, rounds=1, rng=0).delta_b)
+        import ctypes, importlib, pkgutil
+        import numba, shapebench
+        for part in pkgutil.walk_packages(shapebench.__path__, "shapebench."):
+            if part.name.split(".")[1] in ("assignment", "benchmark", "overlap") or ".raster" in part.name:
+                importlib.import_module(part.name)
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_void_p
+        print(libc.malloc(16 * 2**20) % 4096 == 16 and "mapped")
     """
-    expected = sb.compare("hand", "hand", n_samples=300, rounds=1, rng=0).delta_b
-    assert float(run(code, NUMBA_CPU_NAME="generic")) == expected
+    assert run(code) == "mapped"
 
 
 def test_with_the_jit_disabled_the_error_names_the_variable():
@@ -116,10 +144,11 @@ def test_no_kind_of_array_is_compiled_for_again():
     expected = sb.matching_distance(shapes, shapes[::-1] * 1.0625).distance
     frozen = shapes.copy()
     frozen.flags.writeable = False
-    for variant in (shapes.astype(np.float32), np.asfortranarray(shapes), frozen, list(shapes)):
-        assert sb.matching_distance(variant, shapes[::-1] * 1.0625).distance == expected
-        sb.jaccard_distance_matrix(variant, variant)
-    assert len(spans._rasterise.signatures) == len(overlaps._distances.signatures) == 1
+    with event.install_recorder("numba:compiler_lock") as compilations:
+        for variant in (shapes.astype(np.float32), np.asfortranarray(shapes), frozen, list(shapes)):
+            assert sb.matching_distance(variant, shapes[::-1] * 1.0625).distance == expected
+            sb.jaccard_distance_matrix(variant, variant)
+    assert not compilations.buffer
 
 
 @posix
@@ -149,7 +178,7 @@ def test_ctrl_c_is_heard_and_the_next_call_is_right(call):
         try:
             {call}
         except KeyboardInterrupt:
-            assert time.process_time() - sent[0] < sb._threads.resolve(None)
+            assert time.process_time() - sent[0] < os.cpu_count()
             print(sb.compare("kidney", "kidney", n_samples=100, rounds=1, rng=0) == before)
     """
     assert run(code) == "True"
@@ -157,16 +186,17 @@ def test_ctrl_c_is_heard_and_the_next_call_is_right(call):
 
 def test_the_solver_lets_other_threads_run():
     hard = np.outer(np.arange(1500.0), np.arange(1500.0))
-    worker = threading.Thread(target=sb.linear_sum_assignment, args=[hard])
-    interval = sys.getswitchinterval()
+    ticks, interval = [], sys.getswitchinterval()
+    worker = threading.Thread(target=sb.linear_sum_assignment, args=[hard], kwargs={"threads": 1})
+    sb.linear_sum_assignment(np.eye(2))  # importing gives way too
     sys.setswitchinterval(100)  # so the worker gives way only by releasing the GIL
     try:
         worker.start()
-        inside = sys._current_frames()[worker.ident].f_code.co_name
+        while worker.is_alive():
+            ticks.append(worker.join(0.001))
     finally:
         sys.setswitchinterval(interval)
-        worker.join()
-    assert inside == "_solve"
+    assert len(ticks) > 5
 
 
 def test_a_failing_task_stops_the_rest():

@@ -7,18 +7,17 @@ import figures
 import shapebench as sb
 import twins
 from figures import SQUARE
-from shapebench import _native
-from shapebench.geometry import splines
-from shapebench.jaccard.grid import View
-from shapebench.jaccard.polygons import Packed, Spline, pack
+from shapebench.curves import _native, splines
+from shapebench.curves._native import View
+from shapebench.curves.polygons import PolygonSet
 
 
 def by_crossings(a, b):
-    return _native.distances_by_crossings(pack(a, "a"), pack(b, "b"), lambda: None)
+    return _native.distances_by_crossings(PolygonSet.of(a, "a"), PolygonSet.of(b, "b"), lambda: None)
 
 
 def by_sweep(a, b):
-    return _native.distances_by_sweep(pack(a, "a"), pack(b, "b"), lambda: None)
+    return _native.distances_by_sweep(PolygonSet.of(a, "a"), PolygonSet.of(b, "b"), lambda: None)
 
 
 def share_answered(a, b):
@@ -111,7 +110,7 @@ def test_one_shape_inside_the_other_or_in_its_bay():
 @pytest.mark.parametrize("scale", [1e-305, 1e-290, 1e-30, 1e30, 1e290, 8e307])
 def test_any_scale(scale):
     a, b = ([figures.rotated(SQUARE - shift, 0.3) * scale] for shift in (0.75, 1.25))
-    assert sb.jaccard.paired_distances(a, b) == pytest.approx(1 - 2.25 / 5.75, abs=1e-12)
+    assert sb.paired_distances(a, b) == pytest.approx(1 - 2.25 / 5.75, abs=1e-12)
 
 
 def test_more_vertices_or_crossings_than_the_quick_way_takes():
@@ -119,7 +118,7 @@ def test_more_vertices_or_crossings_than_the_quick_way_takes():
     a, b = [figures.regular(20_000), rng.random((90, 2))], [figures.regular(20_000) / 2, rng.random((90, 2))]
     assert np.isnan(by_crossings(a, b)).all()
     expected = [0.75, twins.jaccard_matrix(a[1:], b[1:])[0, 0]]
-    assert sb.jaccard.paired_distances(a, b) == pytest.approx(expected, abs=1e-10)
+    assert sb.paired_distances(a, b) == pytest.approx(expected, abs=1e-10)
 
 
 def test_neither_the_instruction_set_nor_earlier_pairs_change_a_bit(instruction_set):
@@ -132,13 +131,13 @@ def test_neither_the_instruction_set_nor_earlier_pairs_change_a_bit(instruction_
 @pytest.mark.parametrize("closed", [False, True])
 @pytest.mark.parametrize("m", [3, 9, 64])
 def test_splines_made_in_passing_measure_as_their_outlines_do(m, closed):
-    shapes, weights = figures.wobbly_arcs(12, m), splines.outline_weights(m, closed, 300)
-    lazy = Packed.from_array(shapes, Spline(closed, weights, weights))
-    stored = pack(splines.outline(shapes, closed=closed, resolution=300), "a")
+    shapes = figures.wobbly_arcs(12, m)
+    lazy = PolygonSet.inside_splines(shapes, closed, 300)
+    stored = PolygonSet.of(splines.outline(shapes, closed=closed, resolution=300), "a")
 
     def measures(polygons):
-        view, others = View.rounding([polygons]), polygons.take(np.arange(12)[::-1])
-        yield from (view.matrix, view.measure(polygons).table, polygons.boxes())
+        view, others = View.whitening([polygons]), polygons.take(np.arange(12)[::-1])
+        yield from (view.matrix, _native.outline_stats(polygons, view, 0), polygons.boxes())
         for method in (_native.distances_by_crossings, _native.distances_by_sweep):
             yield method(polygons, others, lambda: None)
 

@@ -5,9 +5,9 @@ import shapely
 import figures
 import shapebench as sb
 import twins
-from shapebench import _native
-from shapebench.geometry import polylines, procrustes, similarity, splines, start
-from shapebench.jaccard import paired_distances
+from shapebench.curves import _native, polylines, splines, start
+from shapebench.curves.kind import Curve
+from shapebench.distances import paired_distances
 
 both_kinds = pytest.mark.parametrize("closed", [True, False])
 
@@ -57,25 +57,10 @@ def test_a_point_at_a_crossing_stays_on_its_own_branch():
     assert (np.diff(polylines.project_in_sequence(eight, points, 0.01, closed=True)) > 0).all()
 
 
-def test_alignment_removes_similarities_but_never_mirrors():
-    rng = np.random.default_rng(2)
-    shape = figures.blob(rng, wobble=0.4)
-    moved = similarity.random_similarities(5, 1.0, rng).apply(np.array([shape] * 5))
-    aligned = procrustes.align(np.array([*moved, shape * [-1, 1]]))
-    assert np.ptp(aligned[:5], axis=0).max() < 1e-12
-    assert polylines.signed_area(aligned[0]) > 0 > polylines.signed_area(aligned[5])
-
-
-def test_transforms_cover_their_stated_ranges_and_undo_exactly():
-    rng = np.random.default_rng(3)
-    transforms, shapes = similarity.random_similarities(4000, 3.0, rng), rng.normal(size=(4000, 3, 2))
-    assert transforms.undo(transforms.apply(shapes)) == pytest.approx(shapes, abs=1e-13)
-    quantiles = np.linspace(0, 1, 5)
-    for values in (
-        np.log2(abs(transforms.factors)),
-        np.angle(transforms.factors) / np.pi,
-        transforms.shifts.imag / 3,
-    ):
+def test_transforms_cover_their_stated_ranges():
+    transforms = Curve(closed=True).random_transforms(4000, 3.0, np.random.default_rng(3))
+    factors, quantiles = transforms.matrices[:, 0] @ [1, 1j], np.linspace(0, 1, 5)
+    for values in (np.log2(abs(factors)), np.angle(factors) / np.pi, transforms.shifts / 3):
         assert np.quantile(values, quantiles) == pytest.approx(2 * quantiles - 1, abs=0.06)
 
 

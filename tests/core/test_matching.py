@@ -4,9 +4,10 @@ import pytest
 import figures
 import shapebench as sb
 import twins
-from shapebench import matching
 from shapebench.assignment import blockwise
-from shapebench.geometry import splines
+from shapebench.curves import splines
+from shapebench.curves.polygons import PolygonSet
+from shapebench.overlap.approximate import ApproximateCosts, RasterCache
 
 
 def assert_optimal(a, b, exact=None):
@@ -51,8 +52,8 @@ def test_like_and_unlike_models(name, first, second, shift):
 
 
 def test_a_raster_that_is_too_coarse_is_caught_by_the_audit(monkeypatch):
-    plan = matching.Layout.for_pilots
-    monkeypatch.setattr(matching.Layout, "for_pilots", lambda pilots, noise: plan(pilots, 40 * noise))
+    plan = PolygonSet.plan
+    monkeypatch.setattr(PolygonSet, "plan", lambda _, pilots, noise: plan(pilots, 40 * noise))
     assert_optimal(outlines("kidney", 300, 0), outlines("kidney", 300, 1))
 
 
@@ -64,19 +65,24 @@ def test_twins_that_the_grid_cannot_see_still_find_each_other():
 
 
 @pytest.mark.parametrize(("spread", "shift"), [(1, 0), (0.3, 0), (2, 0.03)])
-def test_the_sparse_path_matches_the_dense_one(spread, shift, monkeypatch):
+def test_shortlists_find_what_the_whole_matrix_does(spread, shift):
     a, b = outlines("femur", 1500, 0), outlines("femur", 1500, 1, spread, shift)
     a[7] += 100
-    dense = sb.matching_distance(a, b)
-    monkeypatch.setattr(blockwise, "MAX_DENSE", 0)
-    monkeypatch.setattr(blockwise, "_SHORTLIST", 64)
-    shares = []
-    sparse = sb.matching_distance(a, b, progress=shares.append)
-    assert sparse.distance == pytest.approx(dense.distance, abs=1e-4)
-    assert sparse.nearest_in_a == pytest.approx(dense.nearest_in_a, abs=1e-4)
+    sets = [PolygonSet.of(side, "a") for side in (a, b)]
+    plan = PolygonSet.plan([side.pilots(6) for side in sets], 4e-4)
+    costs = ApproximateCosts(*map(RasterCache, sets), plan, 4e-4, 2)
+    dense, sparse = blockwise.solve_dense(costs, 2), blockwise.solve_sparse(costs, 2, None, 64)
+    assert sparse.costs.mean() == pytest.approx(dense.costs.mean(), abs=1)
+    assert (sparse.column_minima == dense.column_minima).all()
+    assert (blockwise.solve_sparse(costs, 1, None, 64).columns == sparse.columns).all()
+
+
+def test_sets_too_large_to_keep_a_matrix_of_are_matched_with_progress():
+    a, order, shares = outlines("femur", 8300, 0), np.random.default_rng(0).permutation(8300), []
+    found = sb.matching_distance(a[order], a, progress=shares.append)
+    assert (found.columns == order).all()
     assert len(shares) > 3
     assert shares[-1] == 1
-    assert (sb.matching_distance(a, b, threads=1).columns == sparse.columns).all()
 
 
 def test_a_set_matches_its_own_shuffle_at_no_cost():

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import figures
 import real_data
 import shapebench as sb
 from shapebench import PointDistributionModel
-from shapebench.geometry import polylines
+from shapebench.curves import polylines
 
 
 def lopsided(n, seed=0):
@@ -42,6 +43,52 @@ def test_repeated_eigenvalues_give_stable_samples():
         for c in (covariance, covariance + nudge + nudge.T)
     )
     assert a.sample(50, rng=0) == pytest.approx(b.sample(50, rng=0), abs=1e-12)
+
+
+def test_a_fit_with_equal_variances_samples_as_its_covariance_does():
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(8, 3)))[0].T.reshape(3, 4, 2)
+    shapes = figures.SQUARE + np.concatenate([axes, -axes])
+    models = [PointDistributionModel.fit(shapes[::way], closed=True) for way in (1, -1)]
+    models.append(PointDistributionModel(figures.SQUARE, np.cov(shapes.reshape(6, 8).T), closed=True))
+    assert models[0].variances == pytest.approx([0.4] * 3)
+    assert np.ptp([model.sample(50, rng=0) for model in models], axis=0).max() < 1e-12
+
+
+def test_a_model_of_many_landmarks_takes_memory_in_proportion_to_its_data(tmp_path):
+    shapes = figures.regular(4096) + np.random.default_rng(0).normal(size=(60, 4096, 2)) / 1e4
+    sb.model_from_landmarks(shapes[:, ::64], closed=True)  # importing takes memory too
+    tracemalloc.start()
+    try:
+        model = PointDistributionModel.fit(shapes, closed=True)
+        sb.save_model(model, tmp_path / "m.npz")
+        assert sb.load_model(tmp_path / "m.npz").hash == model.hash
+        assert model.sample(60, rng=0).shape == shapes.shape
+        sb.model_from_landmarks(shapes, closed=True, suspects="keep")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert model.modes.shape == (59, 4096, 2)
+    assert peak < 12 * shapes.nbytes  # the covariance alone would be 137 times the data
+    assert (tmp_path / "m.npz").stat().st_size < 1.1 * shapes.nbytes
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"modes": np.ones((2, 4, 2))}, {"variances": [1, 2]}, {"variances": [1, -1]}, {"variances": [1]}],
+)
+def test_a_file_with_modes_that_no_fit_gives_is_refused(change, tmp_path):
+    shapes = np.random.default_rng(0).normal(size=(3, 4, 2))
+    sb.save_model(PointDistributionModel.fit(shapes, closed=True), tmp_path / "m.npz")
+    with np.load(tmp_path / "m.npz") as arrays:
+        np.savez(tmp_path / "bad.npz", **{**arrays, **change})
+    with pytest.raises(sb.FormatError, match=r"bad\.npz.*modes"):
+        sb.load_model(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("keywords", [{}, {"close": True}, {"closed": True, "faces": []}])
+def test_a_model_must_be_told_what_shape_its_landmarks_make(keywords):
+    with pytest.raises(TypeError, match="expected closed= for contours"):
+        PointDistributionModel(figures.SQUARE, np.eye(8), **keywords)
 
 
 def test_few_shapes_give_a_low_rank_and_finite_samples():
@@ -100,7 +147,7 @@ def test_a_copy_cannot_be_changed_either_and_is_not_decomposed_again(duplicate, 
     model = sb.load_model("kidney")
     monkeypatch.delattr(np.linalg, "eigh")
     twin = duplicate(model)
-    assert (twin.hash, twin.from_outlines) == (model.hash, True)
+    assert (twin.hash, twin.procrustes_aligned) == (model.hash, True)
     assert (twin.sample(3, rng=0) == model.sample(3, rng=0)).all()
     for array in (twin.mean, twin.covariance, twin.variances, twin.modes):
         with pytest.raises(ValueError, match="read-only"):

@@ -1,5 +1,7 @@
 """The two kernels."""
 
+import itertools
+
 import numpy as np
 import pytest
 import shapely
@@ -8,30 +10,36 @@ import figures
 import shapebench as sb
 import twins
 from shapebench._types import UNIT
-from shapebench.geometry import splines
-from shapebench.jaccard import raster
-from shapebench.jaccard.grid import Grid, View
-from shapebench.jaccard.kernels import LANES
-from shapebench.jaccard.layout import Layout
-from shapebench.jaccard.polygons import Packed, Spline, pack, spread
-from shapebench.jaccard.risk import SetRisks
+from shapebench.curves import splines
+from shapebench.curves._native import ScanGrid, View, risks
+from shapebench.curves.polygons import PolygonSet
+from shapebench.curves.raster.rasteriser import rasterise
+from shapebench.overlap import raster
+from shapebench.overlap.risk import SetRisks
+from shapebench.overlap.spans import LANES
 
 PLAIN = ["blobs", "ragged", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
 
 
-def uneven(y):
-    return (1 + np.arange(len(y)) // 7 % 4).astype(np.uint8)
+def uneven():
+    """Heights that cycle from 1 to 4, whatever y is."""
+    level = itertools.count()
+    return lambda y: 1 + next(level) // 7 % 4
 
 
 def grid_over(shapes, levels, heights=uneven, chains=90):
     points = np.concatenate(shapes)
     low, high = points.min(axis=0), points.max(axis=0)
     pitch, step = (high - low)[::-1] / [levels, 16000]
-    return Grid.over(View(np.zeros(2), np.eye(2)), low, high, pitch, step, chains, heights)
+    return ScanGrid(View(), low, high, pitch, step, chains, heights and heights())
+
+
+def traced(shapes, grid, threads=1):
+    return rasterise([PolygonSet.of(shapes, "a")], grid, threads)[0]
 
 
 def rasterised(shapes, grid):
-    return raster.rasterise([pack(shapes, "a")], grid, 1)[0]
+    return traced(shapes, grid).spans
 
 
 def unpacked(spans):
@@ -40,7 +48,7 @@ def unpacked(spans):
     line, slot = np.nonzero(np.arange(counts.max()) < counts[:, None])
     ends = np.zeros((len(counts), counts.max(), 2, LANES), int)
     ends[line, slot] = spans.items.reshape(-1, 2, LANES)[spans.offsets[:, :-1].ravel()[line] + slot]
-    ends = np.moveaxis(ends.reshape(-1, spans.grid.rows, *ends.shape[1:]), -1, 1)
+    ends = np.moveaxis(ends.reshape(-1, spans.rows, *ends.shape[1:]), -1, 1)
     ends = ends.reshape(-1, *ends.shape[2:])[: len(spans)]
     return ends * (ends[..., :1] < ends[..., 1:])
 
@@ -59,7 +67,7 @@ def test_a_convex_shapes_spans_are_its_areas_strip_by_strip(vertices, levels):
     shapes = [np.roll(shape, k, axis=0)[::way] for k in range(vertices) for way in (1, -1)]
     grid = grid_over(shapes, levels)
     sides = np.flatnonzero(np.diff(grid.row_of, prepend=-1, append=grid.rows))
-    cells = (shape - grid.corner) / [grid.step, grid.pitch]
+    cells = shape / [grid.step, grid.pitch] + grid.frame[[4, 7]]
     inside, left = twins.strip_areas(cells, sides)
     crossed = (cells[:, 1].min() < sides[:-1]) & (sides[1:] < cells[:, 1].max())
     for spans in unpacked(rasterised(shapes, grid)):
@@ -78,15 +86,16 @@ def test_strips_keep_the_area_of_a_hand():
 @pytest.mark.parametrize("levels", [20, 300])
 def test_the_error_of_strips_is_under_twice_the_risk(name, levels):
     shapes = figures.family(name, 40, 0)
-    spans = rasterised(shapes, grid_over(shapes, levels))
+    grid = grid_over(shapes, levels)
+    spans, travel = traced(shapes, grid)
     errors = raster.block_distances(spans, slice(0, 40), spans).costs / UNIT - twins.jaccard_matrix(
         shapes, shapes
     )
-    judged = (spans.travel >= 0) & (spans.areas[:40] > 0)
-    cells, areas = SetRisks.of(spans).cells[judged], spans.areas[:40][judged]
+    judged = (travel >= 0) & (spans.areas[:40] > 0)
+    cells, areas = risks(spans, travel, grid)[judged], spans.areas[:40][judged]
     assert judged.sum() >= 15
-    risks = (cells[:, None] + cells) / 2 / np.maximum.outer(areas, areas)
-    assert (abs(errors[judged][:, judged]) < 2 * risks).all()
+    pair_risks = (cells[:, None] + cells) / 2 / np.maximum.outer(areas, areas)
+    assert (abs(errors[judged][:, judged]) < 2 * pair_risks).all()
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -131,21 +140,20 @@ def test_the_kernels_read_no_stale_memory_and_write_only_their_own(name, heights
 @pytest.mark.parametrize(("m", "resolution"), [(3, 256), (9, 300), (64, 512), (200, 2**14)])
 def test_splines_made_in_passing_give_their_outlines_spans(m, resolution, closed):
     shapes, order = figures.wobbly_arcs(70, m), np.random.default_rng(m).integers(70, size=80)
-    weights = (splines.outline_weights(m, closed, r) for r in (resolution, 256))
-    lazy = Packed.from_array(shapes, Spline(closed, *weights)).take(order)
+    lazy = PolygonSet.inside_splines(shapes, closed, resolution).take(order)
     for polygons, vertices in ((lazy, resolution), (lazy.draft(), 256)):
         outlines = splines.outline(shapes[order], closed=closed, resolution=vertices)
         grid = grid_over(outlines, 50)
-        found, expected = raster.rasterise([polygons, pack(outlines, "a")], grid, 1)
+        found, expected = rasterise([polygons, PolygonSet.of(outlines, "a")], grid, 1)
         assert expected.travel.min() > 0
-        assert np.array_equal(unpacked(found), unpacked(expected))
+        assert np.array_equal(unpacked(found.spans), unpacked(expected.spans))
 
 
 @pytest.mark.parametrize("name", ["blobs", "scribbles", "crossed combs"])
 def test_risks_agree_with_plain_arithmetic(name, instruction_set):
     shapes = figures.family(name, 70, 0)
     grid = grid_over(shapes, 40)
-    spans = rasterised([*shapes, shapes[0] + 1e6], grid)
+    spans, traced_travel = traced([*shapes, shapes[0] + 1e6], grid)
     heights, ends = np.bincount(grid.row_of), unpacked(spans)[:70]
     rows = np.pad(ends / heights[:, None, None], [(0, 0), (1, 1), (0, 0), (0, 0)])
     lengths, above, below = np.diff(rows).sum(axis=(2, 3)), rows[:, 1:, :, None], rows[:, :-1, None]
@@ -158,19 +166,17 @@ def test_risks_agree_with_plain_arithmetic(name, instruction_set):
         + (np.diff(ends) > 0).sum(axis=(1, 2, 3))
         + 1
     )
-    found = SetRisks.of(spans)
+    found = SetRisks.of(spans, risks(spans, traced_travel, grid))
     assert found.cells == pytest.approx([*expected, np.inf], rel=1e-4)
     assert found.shares[:70] == pytest.approx(expected / spans.areas[:70], rel=1e-4)
 
 
-def test_threads_and_a_wrong_guess_at_the_room_change_nothing(monkeypatch):
-    shapes = figures.family("crossed combs", 300, 0)
-    grid = grid_over(shapes, 60)
-    expected = rasterised(shapes, grid)
-    monkeypatch.setattr(raster, "_USUAL_SLOTS", 1)
-    monkeypatch.setattr(raster, "_CHUNK", 64)
-    (spans,) = raster.rasterise([pack(shapes, "a")], grid, 3)
-    assert spans.n_items > 2 * spans.offsets.size
+def test_threads_and_a_wrong_guess_at_the_room_change_nothing():
+    shapes = [figures.rotated(figures.comb(20) - 0.5, 1.5 + k / 1e4) for k in range(1200)]
+    grid = grid_over(shapes, 30)
+    expected, spans = rasterised(shapes, grid), traced(shapes, grid, threads=3).spans
+    assert (unpacked(spans)[-5:].sum(axis=2) == unpacked(rasterised(shapes[-5:], grid)).sum(axis=2)).all()
+    assert spans.n_items > 10 * spans.offsets.size  # far more than usual shapes need
     assert (unpacked(spans) == unpacked(expected)).all()
     assert (spans.areas == expected.areas).all()
 
@@ -179,8 +185,8 @@ def test_a_shape_with_too_many_spans_is_left_out_and_harms_no_other():
     blobs = figures.family("blobs", 9, 0)
     comb = figures.rotated(figures.comb(4) - 0.5, 1.5) * [1, 0.4]
     grid = grid_over([*blobs, comb], 80, chains=4)
-    alone, together = rasterised(blobs, grid), rasterised([comb, *blobs], grid)
-    assert (together.travel[0], together.areas[0]) == (-1, 0)
+    alone, (together, travel) = rasterised(blobs, grid), traced([comb, *blobs], grid)
+    assert (travel[0], together.areas[0]) == (-1, 0)
     assert (unpacked(together)[1:] == unpacked(alone)).all()
 
 
@@ -199,10 +205,10 @@ def test_a_shape_that_lacks_a_tooth_keeps_its_others_beside_those_of_its_group(h
 
 
 @pytest.mark.parametrize("name", ["kidney", "callosum", "femur", "hand"])
-def test_a_layout_gives_about_the_noise_that_was_asked_for(name):
+def test_a_plan_gives_about_the_noise_that_was_asked_for(name):
     a, b = outlines(name, 400, 0), outlines(name, 400, 1)
     b = b[sb.matching_distance(a, b).columns]
-    grid = Layout.for_pilots([spread(pack(shapes, "a"), 6) for shapes in (a, b)], 4e-4).grid
+    grid = PolygonSet.plan([PolygonSet.of(shapes, "a").pilots(6) for shapes in (a, b)], 4e-4).grid
     costs = raster.block_distances(rasterised(a, grid), slice(0, 400), rasterised(b, grid)).costs
     assert 1.3e-4 < (np.diag(costs) / UNIT - sb.paired_distances(a, b)).std() < 7e-4
     assert grid.rows < 0.7 * grid.levels

@@ -6,11 +6,12 @@ import pytest
 
 import shapebench as sb
 import twins
+from shapebench import alignment
 from shapebench._random import Stream, stream
-from shapebench.benchmark.correspondence import correspondence_errors
-from shapebench.benchmark.landmarks import place
-from shapebench.geometry import polylines, procrustes, splines
-from shapebench.jaccard import raster
+from shapebench.curves import polylines, splines
+from shapebench.curves.correspondence import correspondence_errors
+from shapebench.curves.placement import place
+from shapebench.curves.raster import rasteriser
 
 QUICK = {"n_samples": 60, "rounds": 2}
 arc_length = sb.methods.get("arc-length")
@@ -102,9 +103,9 @@ def test_no_sample_is_used_twice(monkeypatch):
 
 
 def test_each_sample_set_is_rasterised_once(monkeypatch):
-    counts, rasterise = [], raster.rasterise
+    counts, rasterise = [], rasteriser.rasterise
     monkeypatch.setattr(
-        raster, "rasterise", lambda sets, *rest: counts.append(len(sets)) or rasterise(sets, *rest)
+        rasteriser, "rasterise", lambda sets, *rest: counts.append(len(sets)) or rasterise(sets, *rest)
     )
     sb.evaluate("arc-length", "kidney", n_shapes=200, rounds=3, rng=0)
     assert sum(counts) == 2 + 4 * 3
@@ -162,7 +163,7 @@ def test_the_challenge_does_not_give_the_answer_away(name):
 def test_control_points_are_the_answer():
     challenge, key = sb.generate("femur", n_shapes=5, inputs="control-points", rng=0)
     assert (challenge.contours == key.landmarks).all()
-    assert key.transforms.undo(key.landmarks) == pytest.approx(
+    assert key.transforms.inverse().apply(key.landmarks) == pytest.approx(
         key.truth.sample(5, rng=stream(0, Stream.SHAPES, 5, 0))
     )
 
@@ -172,7 +173,7 @@ def test_boundary_noise_has_the_size_asked_for(name):
     (clean, key), (noisy, noisy_key) = (
         sb.generate(name, n_shapes=100, noise=noise, rng=0) for noise in (0, 0.02)
     )
-    moved = key.transforms.undo(noisy.contours) - key.transforms.undo(clean.contours)
+    moved = key.transforms.inverse().apply(noisy.contours) - key.transforms.inverse().apply(clean.contours)
     assert np.sqrt((moved**2).sum(axis=2).mean() / key.truth.mean.var(axis=0).sum()) == pytest.approx(
         0.02, rel=0.05
     )
@@ -208,7 +209,7 @@ def spoil_one(landmarks, change):
         (lambda x: x[:, ::2], "shape 0 .* has 32 landmarks, but the challenge asks for 64"),
         (lambda x: spoil_one(x, lambda s: [*s, s[0]]), "shape 4 .* repeated at the end"),
         (lambda x: spoil_one(x, lambda s: s * np.nan), "shape 4 .* non-finite"),
-        (procrustes.align, "shape 0 .* aligned frame"),
+        (alignment.align, "shape 0 .* aligned frame"),
         (lambda x: x - x.mean(axis=1, keepdims=True), "aligned frame"),
         (lambda x: x * 1e300, "aligned frame"),
         (lambda x: x[..., ::-1], "x and y swapped"),
@@ -228,13 +229,13 @@ def test_points_on_the_polyline_or_on_its_spline_are_accepted(name, inputs):
     closed = challenge.closed
     assert place(key.landmarks, key).out_of_order == 0
     on_polyline = [polylines.resample(c, 64, closed=closed) for c in challenge.contours]
-    assert place(on_polyline, key).out_of_order == 0
+    assert place(np.array(on_polyline), key).out_of_order == 0
     for through in (challenge.contours, key.landmarks):
         on_spline = [
             polylines.resample(c, 64, closed=closed)
             for c in splines.catmull_rom(through, closed=closed, steps=9)
         ]
-        assert place(on_spline, key).landmarks.shape == (60, 64, 2)
+        assert place(np.array(on_spline), key).positions.shape == (60, 64)
 
 
 @pytest.mark.parametrize("name", ["kidney", "callosum"])
@@ -263,19 +264,18 @@ def test_the_correspondence_error_against_its_definition(closed):
     for i, j in np.argwhere(~np.eye(9, dtype=bool)):
         miss = np.interp(true[i] + closed * (true[i] < ends[i, 0]), ends[i], ends[j]) - true[j]
         misses[i, j] = np.minimum(miss % 1, -miss % 1) if closed else abs(miss)
-    found = correspondence_errors((knots + starts) % 1, (true + starts) % 1, closed=closed)
-    assert found.overall == pytest.approx(np.nanmean(misses))
-    assert found.by_landmark == pytest.approx(np.nanmean(misses, axis=(0, 1)))
-    assert found.by_shape == pytest.approx(np.nanmean(misses + misses.transpose(1, 0, 2), axis=(1, 2)) / 2)
+    by_shape, by_landmark = correspondence_errors((knots + starts) % 1, (true + starts) % 1, closed=closed)
+    assert by_landmark == pytest.approx(np.nanmean(misses, axis=(0, 1)))
+    assert by_shape == pytest.approx(np.nanmean(misses + misses.transpose(1, 0, 2), axis=(1, 2)) / 2)
 
 
 def test_one_bad_shape_does_not_mark_the_few_that_it_is_paired_with():
     true = np.tile(np.arange(8) / 8 + 0.01, (800, 1))
     found = true.copy()
     found[100] = (found[100] + 0.3) % 1
-    errors = correspondence_errors(found, true, closed=True)
-    assert errors.by_shape == pytest.approx(np.where(np.arange(800) == 100, 0.3, 0.3 / 799))
-    assert errors.by_shape.mean() == pytest.approx(errors.overall)
+    by_shape, by_landmark = correspondence_errors(found, true, closed=True)
+    assert by_shape == pytest.approx(np.where(np.arange(800) == 100, 0.3, 0.3 / 799))
+    assert by_shape.mean() == pytest.approx(by_landmark.mean())
 
 
 def test_the_errors_say_where_on_the_outline_a_method_fails():
@@ -298,7 +298,7 @@ def test_without_rounds_the_distance_is_the_same_and_the_rest_is_missing(key):
 def test_training_shapes_are_in_no_test_challenge(tmp_path):
     def shapes(**options):
         key = sb.generate("femur", n_shapes=50, **options)[1]
-        return set(key.transforms.undo(key.landmarks)[:, 0, 0].round(10))
+        return set(key.transforms.inverse().apply(key.landmarks)[:, 0, 0].round(10))
 
     training = shapes(split="train", rng=0)
     assert training == shapes(split="train", rng=0)
@@ -327,10 +327,13 @@ def test_drafts_are_audited_against_the_full_resolution(jitter, monkeypatch):
     truth = sb.load_model("callosum")
     covariance = truth.covariance + jitter**2 * truth.mean.var(axis=0).sum() * np.eye(128)
     model = sb.PointDistributionModel(truth.mean, covariance, closed=True)
-    sizes, fill = set(), raster.spans.fill
-    monkeypatch.setattr(
-        raster.spans, "fill", lambda *given: sizes.add(given[2].most_vertices()) or fill(*given)
-    )
+    sizes, rasterise = set(), rasteriser.rasterise
+
+    def recorded(sets, *rest):
+        sizes.update(size for polygons in sets for size in polygons.sizes())
+        return rasterise(sets, *rest)
+
+    monkeypatch.setattr(rasteriser, "rasterise", recorded)
     floor = sb.measure_floor(model, n_samples=1000, rounds=1, rng=5)
     assert sizes == {256}
     a, b = (

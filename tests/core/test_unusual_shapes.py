@@ -6,9 +6,8 @@ import pytest
 import figures
 import shapebench as sb
 import twins
-from shapebench import matching
-from shapebench.jaccard.layout import Layout
-from shapebench.jaccard.polygons import pack, spread
+from shapebench.curves.polygons import PolygonSet
+from shapebench.overlap import matching
 
 N = 2000
 
@@ -47,8 +46,8 @@ UNUSUAL = {
 
 
 def direction_of_strips(shapes):
-    pilots = [spread(pack(shapes, "a"), 6)] * 2
-    x, y = np.linalg.inv(Layout.for_pilots(pilots, matching.target_noise(len(shapes))).view.matrix)[:, 0]
+    pilots = [PolygonSet.of(shapes, "a").pilots(6)] * 2
+    x, y = np.linalg.inv(PolygonSet.plan(pilots, matching.target_noise(len(shapes))).grid.view.matrix)[:, 0]
     return np.arctan2(y, x)
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from shapebench.curves.readers.read import read_shapes
 from shapebench.errors import FormatError
-from shapebench.io.read import read_shapes
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal as same
 from roifile import ROI_TYPE, ImagejRoi
 
 from formats import samples
+from shapebench.curves.readers.read import read_shapes
 from shapebench.errors import FormatError
-from shapebench.io.read import read_shapes
 
 SMALL, LARGE = [[0, 0], [2, 0], [2, 2], [0, 2]], [[10, 0], [19, 0], [19, 9]]
 

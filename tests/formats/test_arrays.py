@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal as same
 
 from formats import samples
 from formats.samples import IDS, cells
-from shapebench.io.read import read_shapes
+from shapebench.curves.readers.read import read_shapes
 
 WRITERS = {"npz": (samples.npz, "a.npz"), "v5": (samples.mat, "a.mat"), "v7.3": (samples.mat73, "a.mat")}
 every_writer = pytest.mark.parametrize(("write", "name"), WRITERS.values(), ids=WRITERS)
@@ -133,11 +133,11 @@ def test_pickle_is_never_loaded(read, refusal, points):
     same(read(samples.npz(notes=cells([{}]), a=points), "a.npz"), points)
 
 
-@pytest.mark.parametrize(("shape", "cause"), [((10**6, 10**6, 2), "limit"), ((1000, 1000, 2), "cut short")])
-def test_a_declared_size_is_checked_before_allocating(refusal, shape, cause):
+@pytest.mark.parametrize("shape", [(10**6, 10**6, 2), (1000, 1000, 2)])
+def test_a_declared_size_is_checked_before_allocating(refusal, shape):
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
-    assert cause in refusal(file.getvalue(), "a.npy")
+    assert "cut short" in refusal(file.getvalue(), "a.npy")
 
 
 def test_mat_bombs(refusal, points):

@@ -10,8 +10,8 @@ from numpy.testing import assert_array_equal as same
 from formats import samples
 from formats.samples import FILES, IDS
 from shapebench.cli import main
+from shapebench.curves.readers.read import read_shapes
 from shapebench.errors import FormatError
-from shapebench.io.read import read_shapes
 
 
 @pytest.mark.parametrize(

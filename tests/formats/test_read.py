@@ -11,9 +11,9 @@ import pytest
 from numpy.testing import assert_array_equal as same
 
 from formats import samples
+from shapebench.curves.readers.read import BY_SUFFIX, read_shapes
 from shapebench.errors import FormatError, InputError, MissingExtraError
 from shapebench.io.formats.base import MAX_BYTES
-from shapebench.io.read import BY_SUFFIX, read_shapes
 from shapebench.io.shapes import Shapes
 
 
@@ -145,7 +145,7 @@ def test_a_missing_library_names_the_extra(read, monkeypatch, module, name, cont
 def test_text_is_read_without_the_extra(tmp_path):
     (tmp_path / "a.csv").write_text("1,2\n3,4\n")
     script = (
-        "import sys; from shapebench.io.read import read_shapes; read_shapes(sys.argv[1]); "
+        "import sys; from shapebench.curves.readers.read import read_shapes; read_shapes(sys.argv[1]); "
         "print({'h5py', 'openpyxl', 'PIL', 'skimage', 'rdata', 'roifile', 'tifffile'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal as same
 
 import real_data
+from shapebench.curves.readers.read import read_shapes
 from shapebench.errors import FormatError
-from shapebench.io.read import read_shapes
 
 BELLS = [101, 102, 101, 109, 185, 120, 102, 107, 125, 101]
 

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from formats.samples import FILES
+from shapebench.curves.readers.read import read_shapes
 from shapebench.errors import FormatError
-from shapebench.io.read import read_shapes
 
 ROWS = {"layout": "rows-xyxy"}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapebench.geometry import polylines
+from shapebench.curves import polylines
 
 OPTIMISERS = ["sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
 

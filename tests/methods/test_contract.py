@@ -1,12 +1,14 @@
 """What every optimising method promises, whatever it is given."""
 
+import inspect
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
 from methods.method_cases import BRIEF, OPTIMISERS, assert_well_placed, lumps
 from shapebench import InputError, methods
-from shapebench.geometry import polylines
+from shapebench.curves import polylines
 
 pytestmark = pytest.mark.parametrize("name", OPTIMISERS)
 both_kinds = pytest.mark.parametrize("closed", [True, False], ids=["closed", "open"])
@@ -112,6 +114,6 @@ def test_bad_input_is_named(name, contours, arguments, message):
 @pytest.mark.parametrize("value", [-1, float("nan"), "8"])
 def test_every_option_is_checked(name, value):
     method = methods.get(name)
-    for option in method.__wrapped__.__kwdefaults__:
+    for option in list(inspect.signature(method).parameters)[3:]:
         with pytest.raises(InputError, match=option):
             method(lumps(2, True), closed=True, n_landmarks=8, **{option: value})

@@ -6,10 +6,10 @@ from scipy import integrate, optimize, stats
 
 from methods.method_cases import assert_gradient, lumps
 from shapebench import methods, quality
-from shapebench.geometry import polylines
-from shapebench.methods import lbfgs, objective, warps
-from shapebench.methods.contour_set import ContourSet
-from shapebench.methods.mdl import message_cost
+from shapebench.curves import polylines
+from shapebench.curves.methods import lbfgs, objective, warps
+from shapebench.curves.methods.contour_set import ContourSet
+from shapebench.curves.methods.objective import message_cost
 from shapebench.quality import costs
 
 both_kinds = pytest.mark.parametrize("closed", [True, False], ids=["closed", "open"])

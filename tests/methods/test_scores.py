@@ -7,7 +7,7 @@ import pytest
 import real_data
 import shapebench as sb
 from methods.method_cases import OPTIMISERS
-from shapebench.benchmark.scoring import run_method
+from shapebench.benchmark.calling import run_method
 
 
 @functools.cache

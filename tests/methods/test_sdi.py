@@ -5,9 +5,9 @@ from scipy import optimize
 
 from methods.method_cases import assert_well_placed, lumps
 from shapebench import methods
-from shapebench.geometry import polylines, procrustes
-from shapebench.methods import sdi, sliding
-from shapebench.methods.contour_set import ContourSet
+from shapebench.curves import polylines, preshapes
+from shapebench.curves.methods import sdi, sliding
+from shapebench.curves.methods.contour_set import ContourSet
 
 both_kinds = pytest.mark.parametrize("closed", [True, False], ids=["closed", "open"])
 
@@ -69,7 +69,7 @@ def test_affine_images_of_the_template_get_the_images_of_its_landmarks(closed):
 
 def test_the_template_is_the_medoid():
     contours = ContourSet.of(lumps(15, False), closed=False)
-    z = procrustes.preshapes(contours.landmarks(np.tile(contours.even(64), (15, 1))))
+    z = preshapes.of(contours.landmarks(np.tile(contours.even(64), (15, 1))))
     assert sdi.medoid(contours) == (1 - np.abs(z @ z.conj().T) ** 2).sum(axis=1).argmin()
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from methods.method_cases import lumps
-from shapebench import quality
-from shapebench.geometry import polylines, procrustes
-from shapebench.methods.contour_set import ContourSet
-from shapebench.methods.t_mdl import Search, node_positions, t_mdl
+from shapebench import alignment, quality
+from shapebench.curves import polylines
+from shapebench.curves.methods.contour_set import ContourSet
+from shapebench.curves.methods.t_mdl import Search, node_positions, t_mdl
 
 
 def bisected(shares, left, right, first, last):
@@ -55,7 +55,7 @@ def literal_search(contours, passes):
         return polylines.points_at(contours[i], positions, closed=False)
 
     def cost():
-        return literal_cost(polylines.as_complex(procrustes.align(landmarks)), shares, 0.05)
+        return literal_cost(polylines.as_complex(alignment.align(landmarks)), shares, 0.05)
 
     shares, steps = np.full((len(contours), 8), 0.5), dict.fromkeys([4, 2, 6, 1, 3, 5, 7], 0.01)
     landmarks = np.array([points(i, row) for i, row in enumerate(shares)])

@@ -3,8 +3,8 @@ import pytest
 import shapely
 from scipy.spatial.distance import cdist
 
-from shapebench import InputError, PointDistributionModel, quality
-from shapebench.geometry import procrustes, splines
+from shapebench import InputError, PointDistributionModel, alignment, quality
+from shapebench.curves import splines
 
 MEASURES = [
     quality.compactness,
@@ -40,7 +40,7 @@ def shapely_distance(a, b, closed):
 def test_compactness_sums_the_models_variances():
     shapes = blobs(40)
     curve = quality.compactness(shapes, max_modes=5)
-    model = PointDistributionModel.fit(procrustes.align(shapes), closed=True)
+    model = PointDistributionModel.fit(alignment.align(shapes), closed=True)
     assert curve.modes.tolist() == [1, 2, 3, 4, 5]
     assert curve.values == pytest.approx(np.cumsum(model.variances)[:5])
 

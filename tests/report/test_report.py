@@ -14,9 +14,9 @@ import shapely
 import shapebench as sb
 from shapebench import cli, quality
 from shapebench._text import printable
-from shapebench.benchmark.study import Sample, load_study, run_study, summary
-from shapebench.geometry import splines
+from shapebench.curves import splines
 from shapebench.report import diagnosis, tables, text, write_report
+from shapebench.study import KeptLandmarks, load_study, run_study, summary
 
 pytest.importorskip("jinja2")
 matplotlib = pytest.importorskip("matplotlib")
@@ -217,7 +217,11 @@ def test_recovered_modes_face_the_true_ones():
     true_ends = diagnosis.mode_ends(truth, 0)
     for shift in range(4):  # another start gives the eigenvectors other signs
         landmarks = np.roll(truth.sample(60, rng=0), shift, axis=1)
-        ends = diagnosis.diagnose(Sample(landmarks, landmarks[:2]), score, truth, 1).modes[0].ends
+        ends = (
+            diagnosis.diagnose(KeptLandmarks(landmarks, landmarks[:2], truth.kind, None), score, truth, 1)
+            .modes[0]
+            .ends
+        )
         assert np.abs(np.roll(ends, -shift, axis=1) - true_ends).max() < 0.3 * np.ptp(true_ends, axis=0).max()
 
 

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark.correspondence import correspondence_errors
-from shapebench.benchmark.landmarks import place
-from shapebench.benchmark.scoring import run_method
-from shapebench.geometry import polylines, procrustes
+from shapebench import alignment
+from shapebench.benchmark.calling import run_method
+from shapebench.curves import polylines, preshapes
+from shapebench.curves.correspondence import correspondence_errors
+from shapebench.curves.placement import place
 
 NAMES = ["fdasrsf", "ktch", "pycpd"]
 
@@ -33,7 +34,7 @@ def test_landmarks_are_in_order_on_the_contours_and_better_than_their_start(name
     _, key = sb.generate(truth, n_shapes=8, rng=0)
     ours, even = (place(run_method(method, key, threads=1), key) for method in (adapter(name), "arc-length"))
     errors = [
-        correspondence_errors(p.positions, p.true_positions, closed=key.challenge.closed).overall
+        correspondence_errors(p.positions, p.true_positions, closed=key.challenge.closed)[1].mean()
         for p in (ours, even)
     ]
     assert ours.out_of_order == 0
@@ -61,10 +62,10 @@ def test_ktch_results_are_mapped_back_without_sliding_them_further():
     polygons = polylines.as_points(np.cumsum(np.pad(np.exp(1j * headings), ((0, 0), (1, 0))), axis=1))
     analysis = GeneralizedProcrustesAnalysis(curves=define_curve_sliders(range(16)), max_iter=3)
     with pytest.warns(UserWarning, match="did not converge"):
-        direct = analysis.fit_transform(procrustes.align(polygons).reshape(6, -1)).reshape(6, 16, 2)
+        direct = analysis.fit_transform(alignment.align(polygons).reshape(6, -1)).reshape(6, 16, 2)
     found = run(method, polygons, closed=False, m=16)
     assert abs(found - polygons).max() > 0.05
-    overlaps = (procrustes.preshapes(direct) * procrustes.preshapes(found).conj()).sum(axis=1)
+    overlaps = (preshapes.of(direct) * preshapes.of(found).conj()).sum(axis=1)
     assert abs(overlaps) == pytest.approx(1, abs=1e-10)
 
 

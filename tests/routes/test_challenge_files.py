@@ -8,7 +8,7 @@ from scipy.io import loadmat, savemat
 
 import shapebench as sb
 from shapebench.benchmark import files
-from shapebench.io.challenge_file import write_long_csv
+from shapebench.io.landmark_file import write_long_csv
 from shapebench.io.shapes import numbered_ids
 
 
@@ -45,7 +45,7 @@ def test_the_binary_formats_hold_the_challenge_and_nothing_more(key, tmp_path):
     ("old", "new", "message"),
     [
         ("format_version = 1", "format_version = 2", "newer shapebench"),
-        ("closed = 1", "", "lacks 'closed'"),
+        ("closed = 1", "", "lacks closed"),
         ("closed = 1", "closed = maybe", "line 4"),
         ("n_shapes = 12", "n_shapes = 13", "cut short"),
     ],
@@ -83,7 +83,8 @@ def test_a_key_is_not_saved_among_the_challenges_files_nor_in_their_place(key, t
         {"ids": "a"},
         {"seed": "x"},
         {"inputs": "other"},
-        {"factors": np.zeros((12, 2))},
+        {"matrices": np.zeros((12, 2, 2))},
+        {"kind": "hologram"},
         {"shifts": np.zeros(12)},
         {"landmarks": np.zeros((12, 5, 2))},
         {"contours": np.full((12, 9, 2), np.nan)},

@@ -47,7 +47,7 @@ def test_entry_points_are_found_without_importing_them_and_replace_nothing(site)
     assert methods.names()[-2:] == ["broken", "mine"]
     assert "lab_methods" not in sys.modules
     assert methods.get("mine", step=2)([], closed=True, n_landmarks=3) == (2, None)
-    assert methods.get("arc-length").__module__ == "shapebench.methods.arc_length"
+    assert methods.get("arc-length").__module__ == "shapebench.curves.methods.arc_length"
     with pytest.raises(sb.InputError, match="'broken': there is no module named 'absent'"):
         methods.get("broken")
 

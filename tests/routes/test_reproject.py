@@ -7,11 +7,16 @@ import shapely
 import figures
 import real_data
 import shapebench as sb
+from shapebench import alignment
 from shapebench.benchmark import display
-from shapebench.benchmark.reproject import reproject
-from shapebench.geometry import polylines, procrustes, splines
+from shapebench.curves import polylines, splines
+from shapebench.curves.kind import Curve
 
 SETTINGS = {"n_samples": 30, "rounds": 1, "threads": 1}
+
+
+def reproject(landmarks, challenge):
+    return challenge.kind.reproject(np.array(landmarks), challenge)[0]
 
 
 def moved(landmarks):
@@ -71,7 +76,7 @@ def test_true_landmarks_return_even_with_jitter(truth):
 def test_real_cells():
     outlines = real_data.outlines("cells_osteosarcoma.csv")
     contours = np.array([polylines.resample(outline, 512, closed=True) for outline in outlines])
-    challenge = sb.Challenge(contours, True, 64, tuple(map(str, range(len(contours)))))
+    challenge = sb.Challenge(contours, Curve(True), 64, tuple(map(str, range(len(contours)))))
     landmarks = along(challenge, spacing("even"))
     assert worst_miss(reproject(moved(landmarks), challenge), landmarks) < 1e-9
 
@@ -105,9 +110,7 @@ def test_a_speck_that_happens_to_lie_on_the_contour_is_not_taken_as_placed():
 
 def test_evaluate_reprojects_when_asked():
     def aligning(contours, *, closed, n_landmarks):
-        return procrustes.align(
-            sb.methods.get("arc-length")(contours, closed=closed, n_landmarks=n_landmarks)
-        )
+        return alignment.align(sb.methods.get("arc-length")(contours, closed=closed, n_landmarks=n_landmarks))
 
     settings = {"n_shapes": 8, "rng": 0, **SETTINGS}
     with pytest.raises(sb.LandmarkError, match="off its contour"):
@@ -137,7 +140,7 @@ def test_a_symmetric_contour_is_refused():
     turns = np.linspace(0, 2 * np.pi, 512, endpoint=False)
     ellipse = np.stack([2 * np.cos(turns), np.sin(turns)], axis=-1)[None]
     with pytest.raises(sb.LandmarkError, match="more than one way"):
-        reproject(moved(ellipse[:, ::8]), sb.Challenge(ellipse, True, 64, ("a",)))
+        reproject(moved(ellipse[:, ::8]), sb.Challenge(ellipse, Curve(True), 64, ("a",)))
 
 
 def sizes_of(landmarks):
@@ -175,7 +178,7 @@ def test_landmarks_beside_the_contour_go_to_its_nearest_points_and_the_score_say
 @pytest.mark.parametrize("m", [4, 64])
 def test_landmarks_beside_a_symmetric_contour_need_no_transform(m):
     circle = figures.regular(512)
-    found = reproject([1.025 * circle[:: 512 // m]], sb.Challenge(circle[None], True, m, ("a",)))
+    found = reproject([1.025 * circle[:: 512 // m]], sb.Challenge(circle[None], Curve(True), m, ("a",)))
     assert found[0] == pytest.approx(circle[:: 512 // m], abs=1e-4)
 
 

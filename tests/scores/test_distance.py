@@ -8,7 +8,7 @@ import shapebench as sb
 import twins
 from shapebench._random import Stream, stream
 from shapebench.benchmark.coupling import couple
-from shapebench.geometry import splines
+from shapebench.curves import splines
 from truths import spoilers
 
 QUICK = {"n_samples": 300, "rounds": 0, "rng": 0}

@@ -4,7 +4,7 @@ import pytest
 import figures
 import real_data
 import shapebench as sb
-from shapebench.geometry import splines
+from shapebench.curves import splines
 from shapebench.io.model_file import model_from_arrays
 
 QUICK = {"n_samples": 200, "rounds": 1, "rng": 0}
@@ -57,14 +57,14 @@ def test_a_file_keeps_where_a_model_came_from(tmp_path):
     fitted = sb.model_from_outlines(synthetic("femur")[0], closed=False)
     for model in (fitted, sb.PointDistributionModel(fitted.mean, fitted.covariance, closed=False)):
         sb.save_model(model, tmp_path / "model.npz", overwrite=True)
-        assert sb.load_model(tmp_path / "model.npz").from_outlines == (model is fitted)
+        assert sb.load_model(tmp_path / "model.npz").procrustes_aligned == (model is fitted)
 
 
 @pytest.mark.parametrize("n", [2, 7, 300])
 def test_in_a_file_that_does_not_say_it_is_told_from_the_moments(n):
     def seems_from_outlines(model):
         arrays = {"mean": model.mean, "covariance": model.covariance, "closed": np.array(False)}
-        return model_from_arrays(arrays).from_outlines
+        return model_from_arrays(arrays).procrustes_aligned
 
     for seed in range(10):
         shapes = sb.load_model("hand").sample(n, rng=seed)

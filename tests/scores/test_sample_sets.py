@@ -9,7 +9,7 @@ import shapebench as sb
 import twins
 from shapebench import cli
 from shapebench._random import Stream, stream
-from shapebench.io.regions import Converter
+from shapebench.curves.as_polygons import polygons as as_polygons
 from truths import spoilers
 
 
@@ -96,7 +96,7 @@ def test_holes_and_parts_count():
     a, b = ([islands() for _ in range(20)] for _ in range(2))
     b[0], b[1] = shapely.Polygon(), b[1].reverse()
     expected = 1 - shapely.area(shapely.intersection(a, b)) / shapely.area(shapely.union(a, b))
-    polygons = [[Converter().polygon(shape, "shape") for shape in side] for side in (a, b)]
+    polygons = [as_polygons(("shape", shape) for shape in side) for side in (a, b)]
     assert sb.paired_distances(*polygons) == pytest.approx(expected, abs=1e-9)
     assert sb.jaccard_distance_matrix(*polygons).diagonal() == pytest.approx(expected, abs=2e-3)
 
@@ -105,7 +105,7 @@ def test_masks_are_their_pixels_with_x_as_the_column():
     pytest.importorskip("skimage")
     a, b = np.zeros((2, 60, 80), bool)
     a[:40, 10:70], a[10:30, 30:50], a[50:, :20], b[20:, 15:45] = True, False, True, True
-    traced = [Converter().polygon(mask, "mask") for mask in (a, 255 * b.astype(np.uint8), 0.0 * a)]
+    traced = as_polygons(("mask", mask) for mask in (a, 255 * b.astype(np.uint8), 0.0 * a))
     assert sb.paired_distances(traced[:1], traced[1:2])[0] == pytest.approx(
         1 - (a & b).sum() / (a | b).sum(), abs=1e-3
     )
@@ -122,7 +122,7 @@ def test_masks_are_their_pixels_with_x_as_the_column():
     [
         (drawn(7, 0), "generated must hold at least 8 shapes, got 7"),
         (drawn(9, 0)[0], r"must have shape \(shapes, points, 2\)"),
-        (np.zeros((9, 1, 20, 20), bool), r"\(shapes, height, width\)"),
+        (np.zeros((9, 1, 20, 20), bool), r"drop any axis of length 1"),
         (np.full((9, 20, 20), 0.7), "Threshold a mask first"),
         (drawn(9, 0) * np.nan, r"generated\[0\] has a non-finite value"),
         ([shapely.Point(0, 0)] * 9, r"generated\[0\] is a Point"),

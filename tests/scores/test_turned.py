@@ -50,7 +50,10 @@ def test_with_none_turned_the_fit_is_exactly_the_papers():
     landmarks = sb.methods.get("arc-length")(challenge.contours, closed=True, n_landmarks=64)
     score = sb.score(landmarks, key, **QUICK)
     assert score.turned == ()
-    assert score.model_hash == sb.PointDistributionModel.fit(key.transforms.undo(landmarks), closed=True).hash
+    assert (
+        score.model_hash
+        == sb.PointDistributionModel.fit(key.transforms.inverse().apply(landmarks), closed=True).hash
+    )
 
 
 @pytest.mark.parametrize(("degrees", "found"), [(25, False), (35, True), (-100, True), (180, True)])

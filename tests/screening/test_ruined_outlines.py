@@ -9,7 +9,7 @@ import figures
 import real_data
 import ruins
 import shapebench as sb
-from shapebench.geometry import polylines
+from shapebench.curves import polylines
 
 CLEAN = ruins.example("clean.csv")
 BOTH_WAYS = pytest.mark.parametrize("resample", [True, False])

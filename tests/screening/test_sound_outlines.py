@@ -7,14 +7,15 @@ import figures
 import real_data
 import ruins
 import shapebench as sb
-from shapebench.geometry import polylines, procrustes
+from shapebench import alignment
+from shapebench.curves import polylines
 
 
 def assert_fits_plainly(shapes, *, closed, resample=True):
     model = sb.model_from_outlines(shapes, closed=closed, resample=resample)
     shapes = [s[:-1] if closed and (s[0] == s[-1]).all() else s for s in shapes]
     landmarks = np.array([polylines.resample(s, 64, closed=closed) if resample else s for s in shapes])
-    plain = sb.PointDistributionModel.fit(procrustes.align(landmarks), closed=closed)
+    plain = sb.PointDistributionModel.fit(alignment.align(landmarks), closed=closed)
     np.testing.assert_allclose(model.mean, plain.mean, atol=1e-12)
     np.testing.assert_allclose(model.covariance, plain.covariance, atol=1e-12)
 
@@ -76,9 +77,9 @@ def test_such_landmarks_are_not_resampled():
 def test_a_methods_landmarks_keep_their_correspondence():
     key = sb.generate("hand", n_shapes=40, rng=0)[1]
     model = sb.model_from_landmarks(key.landmarks, closed=False)
-    aligned = procrustes.align(key.landmarks)
+    aligned = alignment.align(key.landmarks)
     assert model.covariance == pytest.approx(np.cov(aligned.reshape(40, -1).T), abs=1e-12)
-    assert model.from_outlines
+    assert model.procrustes_aligned
 
 
 def test_landmarks_that_follow_no_outline_show_a_wrong_layout_by_their_misfit():

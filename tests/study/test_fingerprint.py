@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark.study import sources
-from shapebench.benchmark.study.parcel import pack
+from shapebench.study import sources
+from shapebench.study.packing import pack
 
 
 def fingerprint(method):
@@ -60,7 +60,7 @@ def test_it_follows_a_change_and_nothing_else(kind):
 def test_it_is_the_same_in_another_interpreter_and_after_pickling(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from shapebench.benchmark.study.parcel import pack\n"
+        "from shapebench.study.packing import pack\n"
         + "".join(
             f"{source.replace('X', '1')}\nprint(pack('m', method, isolate=True)[0])\n"
             for kind, source in KINDS.items()
@@ -132,9 +132,9 @@ def test_a_notebook_function_follows_the_modules_that_it_uses(module, script):
 def test_a_built_in_method_counts_the_files_that_it_is_made_of_and_no_others():
     files = sources.collect([sb.methods.get("arc-length").__module__], home="shapebench")
     assert {
-        "shapebench.geometry.start",
-        "shapebench.geometry.polylines",
-        "shapebench._native",
+        "shapebench.curves.start",
+        "shapebench.curves.polylines",
+        "shapebench.curves._native",
     } <= files.keys()
     assert not [name for name in files if "cli" in name or "mdl" in name or name.startswith("numpy")]
 

@@ -43,6 +43,6 @@ def test_sets_of_different_sizes_or_splits_share_no_shape(seed):
     sets = []
     for n_shapes, split in itertools.product((2, 10, 11, 100, 800, 801), ("test", "train")):
         _, key = sb.generate("kidney", n_shapes=n_shapes, split=split, inputs="control-points", rng=seed)
-        sets.append(key.transforms.undo(key.landmarks)[:, :3].reshape(n_shapes, -1))
+        sets.append(key.transforms.inverse().apply(key.landmarks)[:, :3].reshape(n_shapes, -1))
     shapes = np.concatenate(sets).round(9)
     assert len(np.unique(shapes, axis=0)) == len(shapes)

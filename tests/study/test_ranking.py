@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from shapebench import InputError, Protocol, Score
-from shapebench.benchmark.study import rank
+from shapebench.study import rank
 
 
 def scores(values, **changes):
@@ -15,7 +15,6 @@ def scores(values, **changes):
     def score(repeat, value):
         protocol = Protocol(
             truth_hash="t",
-            closed=True,
             n_samples=9,
             rounds=1,
             seed=repeat,

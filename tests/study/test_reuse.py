@@ -10,7 +10,7 @@ import pytest
 
 import shapebench as sb
 from shapebench import cli
-from shapebench.benchmark.study.cell import Cell, checksums
+from shapebench.study.cell import Cell, checksums
 
 # Takes every `step`-th point, by a file of weights, and notes each call.
 NET = """

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.benchmark.study import Condition, load_study, schedule
+from shapebench.study import Condition, load_study, schedule
 
 
 def test_every_cell_is_what_evaluate_gives(study, small, noisy):
@@ -21,11 +21,12 @@ def test_every_cell_is_what_evaluate_gives(study, small, noisy):
 def test_the_truths_side_is_done_once_a_repeat(study, noisy, monkeypatch, tmp_path):
     seeds = []
 
-    def measure_floor(truth, **options):
-        seeds.append(options["rng"])
-        return sb.measure_floor(truth, **options)
+    def recorded(truth, settings, *rest, **options):
+        seeds.append(settings.seed)
+        return floor_by_rounds(truth, settings, *rest, **options)
 
-    monkeypatch.setattr(schedule, "measure_floor", measure_floor)
+    floor_by_rounds = schedule.floor_by_rounds
+    monkeypatch.setattr(schedule, "floor_by_rounds", recorded)
     options = {"repeats": 2, "n_shapes": [8, 12], "noise": [0, 0.02], "isolate": False, "out": tmp_path}
     study(noisy, **options)
     result = study([noisy, "arc-length"], **options)

@@ -3,7 +3,7 @@
 import numpy as np
 
 import shapebench as sb
-from shapebench.geometry import splines
+from shapebench.curves import splines
 
 
 def rescaled(model, factors):

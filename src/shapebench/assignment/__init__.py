@@ -1,12 +1,12 @@
-"""The linear assignment problem, by the native cost-scaling solver or, if small, by shortest paths."""
+"""The linear assignment problem, by the cost-scaling solver of `csrc/assignment`."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks, _native, _threads
+from .. import _checks, _threads
 from .._types import Indices
 from ..errors import InputError
-from . import digits
+from . import _native, digits
 
 __all__ = ["linear_sum_assignment"]
 
@@ -74,8 +74,7 @@ def _solve(cost: NDArray[np.generic], maximize: bool, threads: int) -> Indices:
         values = np.asarray(cost, np.float64)
     if not whole or cost.itemsize < 8 or -(2**53) < values.min() <= values.max() < 2**53:
         gap = 0.0 if whole else _RELATIVE_GAP
-        solution = _native.solve_by_paths(values, gap, _threads.checkpoint)
-        solution = solution or _native.solve(values, gap, threads, _threads.checkpoint)
+        solution = _native.solve(values, gap, threads, _threads.checkpoint)
         if solution is not None:
             return solution[0]
 

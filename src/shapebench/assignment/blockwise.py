@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
 from .._threads import checkpoint, parallel_map
 from .._types import Block, Costs, Floats, Indices, Progress
+from . import _native
 
 MAX_DENSE = 8192  # 134 MB
 
@@ -25,14 +25,17 @@ class CostSource(Protocol):
 
     n: int
 
-    def empty(self) -> Costs: ...
+    def empty(self) -> Costs:
+        """Room for all of it."""
 
     def blocks(self, threads: int, kept: bool) -> list[slice]:
         """Its rows, cut into tasks. Costs that are not `kept` are read at once, so must fit the cache."""
 
-    def block(self, rows: slice, out: Costs | None = None) -> Block: ...
+    def block(self, rows: slice, out: Costs | None = None) -> Block:
+        """One of `blocks`, written to the top of `out` if that is given."""
 
-    def rows(self, indices: Indices) -> Costs: ...
+    def rows(self, indices: Indices) -> Costs:
+        """Any few rows, with the same values as `block` gives."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +60,12 @@ def memory_needed(n: int) -> int:
 
 
 def solve(source: CostSource, threads: int, progress: Progress | None = None) -> Solution:
-    return (
-        _solve_dense(source, threads) if source.n <= MAX_DENSE else _solve_sparse(source, threads, progress)
-    )
+    if source.n <= MAX_DENSE:
+        return solve_dense(source, threads)
+    return solve_sparse(source, threads, progress, _SHORTLIST)
 
 
-def _solve_dense(source: CostSource, threads: int) -> Solution:
+def solve_dense(source: CostSource, threads: int) -> Solution:
     room = source.empty()
     blocks = parallel_map(
         lambda rows: source.block(rows, room[rows.start :]), source.blocks(threads, kept=True), threads
@@ -80,7 +83,7 @@ def _batches(rows: Indices) -> list[Indices]:
 
 
 def _first_prices(source: CostSource, threads: int) -> NDArray[np.int32]:
-    """Prices near the final ones: solve a small problem, and price every column against its rows.
+    """Prices near the final ones, from a small problem on a random few rows and columns, the *guides*.
 
     Between unlike models a row's match may be far down its own ranking, so raw costs would shortlist the
     wrong columns.
@@ -96,16 +99,21 @@ def _first_prices(source: CostSource, threads: int) -> NDArray[np.int32]:
     def highest_bids(part: Indices) -> NDArray[np.int32]:
         return np.asarray((levels[part, None] - source.rows(guides[part])).max(axis=0))
 
-    # The highest bid alone would mostly show which column happens to lie near a guide.
+    # A guide's bid for a column is the price at which it would give up its own match for it. The very
+    # highest bid mostly shows which column happens to lie near a guide. So each batch of guides gives its
+    # highest, and the top quarter of those is averaged.
     bids = np.sort(parallel_map(highest_bids, _batches(np.arange(len(guides))), threads), axis=0)
     return np.asarray(bids[-len(bids) // 4 :].mean(axis=0), np.int32)
 
 
-def _solve_sparse(source: CostSource, threads: int, progress: Progress | None) -> Solution:
-    """Every row is priced against all columns once, and again whenever its shortlist no longer proves its
-    best column. So the solver's bound on the gap holds over all pairs."""
+def solve_sparse(source: CostSource, threads: int, progress: Progress | None, shortlist: int) -> Solution:
+    """Keep only each row's `shortlist` best columns, and a bound on the rest.
+
+    A row is computed again whenever its shortlist no longer proves its best column. So the solver's bound on
+    the gap holds over all pairs.
+    """
     n = source.n
-    solver = _native.SparseMatch(_first_prices(source, threads), _SHORTLIST, _GAP)
+    solver = _native.SparseMatch(_first_prices(source, threads), shortlist, _GAP)
     row_minima, column_minima = np.empty(n, np.uint16), np.full(n, 0xFFFF, np.uint16)
     lock = threading.Lock()
 

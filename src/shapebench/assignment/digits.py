@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
 from .._threads import checkpoint
 from .._types import Floats, Indices
+from . import _native
 
 
 class _Remainders:

@@ -1,4 +1,4 @@
-"""Step C3: calling a method, with nothing that would give the answer away."""
+"""Step C3: calling a method, with nothing that would give the answer away, and checking what it returns."""
 
 import contextlib
 import hashlib
@@ -9,8 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from .. import _blas, methods
-from .challenge import Challenge
+from .. import _blas, _checks, _threads, methods
+from .._types import Floats
+from ..errors import InputError, LandmarkError
+from .challenge import Challenge, Key
+
+ORACLE = "oracle"
+
+
+def run_method(method: methods.Method | str, key: Key, *, threads: int | None = None) -> Any:
+    """What `method` makes of its own copy of the challenge. "oracle" gives the true landmarks."""
+    if method == ORACLE:
+        return key.landmarks
+    function = methods.get(method) if isinstance(method, str) else method
+    if not callable(function):
+        raise InputError(f"method must be a function or a method's name, got {type(method).__name__}")
+    return call_method(function, key.challenge, method_seed(key.seed), _threads.resolve(threads))
 
 
 def method_seed(challenge_seed: int) -> int:
@@ -23,12 +37,51 @@ def call_method(method: methods.Method, challenge: Challenge, seed: int, threads
     with _blas.single_threaded_blas() if threads == 1 else contextlib.nullcontext(), _ending_forks():
         return methods.call(
             method,
-            challenge.contours.copy(),
-            closed=challenge.closed,
+            challenge.shapes.copy(),
+            **challenge.kind.keywords,
             n_landmarks=challenge.n_landmarks,
             rng=np.random.default_rng(seed),
             threads=threads,
         )
+
+
+def as_array(returned: Any, challenge: Challenge) -> Floats:
+    """`returned` as a finite (n, m, d) array of the size that the challenge asked for."""
+    ids, wanted, d = challenge.ids, challenge.n_landmarks, challenge.kind.dimension
+    returned = _checks.untensored(returned)
+    if _checks.is_finite_stack(returned, d) and returned.shape[:2] == (len(ids), wanted):
+        return np.array(returned, order="C")
+    try:
+        shapes = list(returned)
+    except TypeError:
+        hint = "; does the method lack a return statement?" if returned is None else ""
+        raise LandmarkError(
+            f"landmarks must have shape ({len(ids)}, {wanted}, {d}), got {type(returned).__name__}{hint}"
+        ) from None
+    if len(shapes) != len(ids):
+        raise LandmarkError(
+            f"got landmarks for {len(shapes)} shapes, but the challenge has {len(ids)}: expected shape "
+            f"({len(ids)}, {wanted}, {d}). Were shapes dropped, or the axes put in another order?"
+        )
+    for i, shape in enumerate(shapes):
+        name = f"shape {i} ({ids[i]})"
+        try:
+            shapes[i] = shape = _checks.points(shape, name, dimension=d)
+        except InputError as error:
+            raise LandmarkError(
+                f"{error}. The method must return {wanted} finite rows of {', '.join('xyz'[:d])} for every "
+                f"{challenge.kind.noun}"
+            ) from None
+        if len(shape) != wanted:
+            hint = (
+                "Is the first landmark repeated at the end?"
+                if len(shape) == wanted + 1
+                else "To score another count, generate the challenge with that n_landmarks."
+            )
+            raise LandmarkError(
+                f"{name} has {len(shape)} landmarks, but the challenge asks for {wanted}. {hint}"
+            )
+    return np.array(shapes)
 
 
 @contextlib.contextmanager

@@ -1,22 +1,18 @@
 """Step C5: two models compared as continuous shapes."""
 
+import dataclasses
 import statistics
 
 from .. import _blas, _checks, _threads
-from .._random import seed_from
-from .._types import Progress, RngLike
+from .._types import Floats, Progress, RngLike
 from ..errors import InputError
-from ..geometry import splines
-from ..jaccard import paired_distances
 from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
-from . import distance, frames
-from . import rounds as paper
+from . import distance, rounds as paper
 from .coupling import couple
 from .result import Protocol, Score
 from .rounds import Floor
-
-_MAX_ROUNDS = 10**6
+from .settings import Settings
 
 
 def compare(
@@ -24,11 +20,11 @@ def compare(
     model: ModelLike,
     *,
     align: bool | None = None,
-    n_samples: int = 2000,
-    rounds: int = 50,
+    n_samples: int = Settings.n_samples,
+    rounds: int | None = None,
     rng: RngLike = None,
     threads: int | None = None,
-    resolution: int = splines.POINTS_PER_CONTOUR,
+    resolution: int | None = None,
     floor: Floor | None = None,
     progress: Progress | None = None,
 ) -> Score:
@@ -39,38 +35,63 @@ def compare(
         align: whether to shift, turn and scale `model` onto `truth` first. By default, only if they are two
             models that each came from outlines, since those have no common frame. The score says which.
         n_samples: N, the shapes drawn from each side for one matching.
-        rounds: how often the paper's Δb and floors are measured. With 0, the score has only the distance.
+        rounds: how often the paper's Δb and floors are measured; 50 by default, for curves. With 0, the
+            score has only the distance.
         rng: a seed or generator; by default a fresh seed, which the score records.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
-        resolution: about how many vertices stand for each spline.
+        resolution: about how many vertices stand for each shape; 512 by default, for curves.
         floor: from `measure_floor` with the same options; saves a third of the work, and changes nothing.
         progress: called with the share that is done.
     """
     truth, given = load_model(truth), load_model(model)
-    if truth.closed != given.closed:
-        kinds = ("open", "closed")
-        raise InputError(
-            f"the truth is {kinds[truth.closed]} and the model is {kinds[given.closed]}; they must agree"
-        )
-    align = frames.differ(truth, given) if align is None else _checks.flag(align, "align")
-    protocol, threads = _protocol(truth, n_samples, rounds, rng, resolution), _threads.resolve(threads)
+    if truth.kind.disclosed() != given.kind.disclosed():
+        raise InputError(f"the truth is {truth.kind} and the model is {given.kind}; they must agree")
+    # Procrustes alignment keeps the shapes' average orientation, and its size falls with more landmarks.
+    own_frames = truth.procrustes_aligned and given.procrustes_aligned and truth.hash != given.hash
+    align = own_frames if align is None else _checks.flag(align, "align")
+    settings = Settings.of(truth, rng, n_samples=n_samples, rounds=rounds, resolution=resolution)
+    threads = _threads.resolve(threads)
+    score = measure(truth, _overlaid(given, truth) if align else given, settings, threads, floor, progress)
+    return dataclasses.replace(score, model_hash=given.hash, aligned=align)
+
+
+def measure_floor(
+    truth: ModelLike,
+    *,
+    n_samples: int = Settings.n_samples,
+    rounds: int | None = None,
+    rng: RngLike = None,
+    threads: int | None = None,
+    resolution: int | None = None,
+    progress: Progress | None = None,
+) -> Floor:
+    """The floor that `compare` would find with these options."""
+    truth = load_model(truth)
+    settings = Settings.of(truth, rng, n_samples=n_samples, rounds=rounds, resolution=resolution)
+    return paper.floor_by_rounds(truth, settings, _threads.resolve(threads), progress)
+
+
+@_blas.single_threaded_blas()
+def measure(
+    truth: PointDistributionModel,
+    model: PointDistributionModel,
+    settings: Settings,
+    threads: int,
+    floor: Floor | None,
+    progress: Progress | None,
+) -> Score:
+    """The distance and the paper's rounds, for two models in one frame."""
+    protocol = Protocol.of(truth, settings)
     if floor is not None and floor.protocol != protocol:
         raise InputError(
             f"floor was measured under {floor.protocol}, but this comparison is under {protocol}"
         )
-
-    first = 1 / (1 + protocol.rounds * paper.matchings_per_round(floor))  # the distance's share of the work
-    with _blas.single_threaded_blas():
-        model = frames.aligned(given, truth) if align else given
-        with _threads.crew():
-            pairs = distance.match_coupled(couple(truth, model), protocol, threads, _part(progress, 0, first))
-            spread = distance.spread(truth, pairs.true, protocol, threads)
-        results = paper.compare_by_rounds(truth, model, protocol, floor, threads, _part(progress, first, 1))
-        means = [
-            splines.outline(side.mean[None], closed=side.closed, resolution=protocol.resolution)
-            for side in (truth, model)
-        ]
-
+    first = 1 / (1 + settings.rounds * paper.matchings_per_round(floor))  # the distance's share of the work
+    with _threads.kept_threads():
+        pairs = distance.match_coupled(couple(truth, model), settings, threads, _part(progress, 0, first))
+        spread = distance.spread(truth, pairs.true, settings, threads)
+    results = paper.compare_by_rounds(truth, model, settings, floor, threads, _part(progress, first, 1))
+    true_mean, mean = (side.kind.regions(side.mean[None], settings.resolution) for side in (truth, model))
     return Score(
         distance=float(pairs.distances.mean()),
         distance_se=pairs.standard_error,
@@ -78,51 +99,28 @@ def compare(
         delta_b_rounds=tuple(result.delta_b for result in results),
         floor_rounds=tuple(result.floor for result in results),
         model_floor_rounds=tuple(result.model_floor for result in results),
-        mean_shape_distance=float(paired_distances(*means)[0]),
+        mean_shape_distance=float(true_mean.paired(mean, 1)[0]),
         nearest_truth=statistics.fmean(result.nearest_truth for result in results) if results else None,
         nearest_model=statistics.fmean(result.nearest_model for result in results) if results else None,
-        model_hash=given.hash,
+        model_hash=model.hash,
         protocol=protocol,
-        aligned=align,
     )
 
 
-def measure_floor(
-    truth: ModelLike,
-    *,
-    n_samples: int = 2000,
-    rounds: int = 50,
-    rng: RngLike = None,
-    threads: int | None = None,
-    resolution: int = splines.POINTS_PER_CONTOUR,
-    progress: Progress | None = None,
-) -> Floor:
-    """The floor that `compare` would find with these options."""
-    truth = load_model(truth)
-    protocol = _protocol(truth, n_samples, rounds, rng, resolution)
-    with _blas.single_threaded_blas():
-        return paper.floor_by_rounds(truth, protocol, _threads.resolve(threads), progress)
+@_blas.single_threaded_blas()
+def _overlaid(model: PointDistributionModel, truth: PointDistributionModel) -> PointDistributionModel:
+    """`model`, shifted, turned and scaled so that its mean shape overlaps the truth's most.
 
+    A nearly symmetric mean fits in several poses. The models' variation then decides among them.
+    """
 
-def check_settings(n_samples: int, rounds: int, n_landmarks: int = 64) -> None:
-    """Refuse a comparison that cannot run, before any work is done for it."""
-    n = _checks.count(n_samples, "n_samples")
-    _checks.count(rounds, "rounds", least=0, most=_MAX_ROUNDS)
-    _checks.require_memory(paper.memory_needed(n, n_landmarks), f"a comparison of {n:,} samples")
+    def moved(matrix: Floats, shift: Floats) -> PointDistributionModel:
+        square = matrix[0] @ matrix[0]  # of the scale
+        moments = {"modes": model.modes @ matrix / square**0.5, "variances": model.variances * square}
+        return model.from_moments(moments | {"mean": model.mean @ matrix + shift}, model.kind)
 
-
-def _protocol(
-    truth: PointDistributionModel, n_samples: int, rounds: int, rng: RngLike, resolution: int
-) -> Protocol:
-    check_settings(n_samples, rounds, truth.n_landmarks)
-    return Protocol(
-        truth_hash=truth.hash,
-        closed=truth.closed,
-        n_samples=int(n_samples),
-        rounds=int(rounds),
-        seed=seed_from(rng),
-        resolution=_checks.count(resolution, "resolution", least=paper.LEAST_RESOLUTION, most=2**14),
-    )
+    ways = model.kind.overlays(model, truth)
+    return min(map(moved, ways.matrices, ways.shifts), key=lambda way: couple(truth, way).pilot_distance())
 
 
 def _part(progress: Progress | None, start: float, stop: float) -> Progress | None:

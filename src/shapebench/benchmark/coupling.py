@@ -8,20 +8,15 @@ R is chosen so that the two boundaries move alike. Only movement across a bounda
 that slides along it leaves the shape as it was.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from .._random import Stream, stream
-from .._types import Complexes, Floats
-from ..geometry import splines
-from ..geometry.polylines import as_complex, as_points, signed_area
-from ..jaccard import paired_distances
+from .._types import Floats
 from ..model import PointDistributionModel
-
-_BOUNDARY_POINTS = 256  # or one for each landmark, if that is more
-_CHORD_POINTS = 24
 
 # Points are paired by position and by outward normal, so that the two sides of a thin part are not confused.
 _NORMAL_WEIGHT = 0.03  # of the boundary's diameter
@@ -73,8 +68,9 @@ class Coupling:
     def pilot_distance(self) -> float:
         """The mean Jaccard distance within a few pairs: a quick way to choose among couplings."""
         pairs = self.sample(_JUDGING_PAIRS, stream(0, Stream.COUPLING_PILOT, 1))
-        outlines = (splines.outline(s, closed=self.first.closed, resolution=_BOUNDARY_POINTS) for s in pairs)
-        return float(paired_distances(*outlines, threads=1).mean())
+        kinds = self.first.kind, self.second.kind
+        a, b = (kind.regions(side, kind.resolutions[0]) for kind, side in zip(kinds, pairs, strict=True))
+        return float(a.paired(b, 1).mean())
 
 
 def couple(first: PointDistributionModel, second: PointDistributionModel) -> Coupling:
@@ -88,70 +84,50 @@ def candidates(first: PointDistributionModel, second: PointDistributionModel) ->
     The second is often better where features move far, because it sees them in their other places too.
     """
     a, b = _Boundary(first), _Boundary(second)
-    on_means = Coupling.from_agreement(first, second, _agreement(a, a.mean, b, b.mean))
+    on_means = Coupling.from_agreement(first, second, _agreement(a, b, [(a.mean, b.mean)]))
     z, turned = on_means.scores(_FITTING_PAIRS // 2, stream(0, Stream.COUPLING_PILOT, 0))
     pairs = zip(a.both_ways(z), b.both_ways(turned), strict=True)
-    on_pairs = Coupling.from_agreement(first, second, np.sum([_agreement(a, p, b, q) for p, q in pairs], 0))
-    return on_means, on_pairs
+    return on_means, Coupling.from_agreement(first, second, _agreement(a, b, pairs))
 
 
 def shapes(model: PointDistributionModel, scores: Floats) -> Floats:
-    """The landmarks at (n, r) scores, in deviations, on the r modes that have any variance."""
-    landmarks: Floats = model.mean + np.tensordot(scores, _steps(model), axes=1)
+    """The landmarks at (n, r) scores on the model's modes, in standard deviations."""
+    landmarks: Floats = model.mean + np.tensordot(scores, model.deviations, axes=1)
     return landmarks
-
-
-def _steps(model: PointDistributionModel) -> Floats:
-    """(r, m, 2): one deviation along each mode that has any variance."""
-    rank = np.count_nonzero(model.variances)
-    return np.sqrt(model.variances[:rank, None, None]) * model.modes[:rank]
 
 
 def _normal_scores(model: PointDistributionModel, n: int, rng: np.random.Generator) -> Floats:
     """Drawn for the coordinates and then projected, so that no shape hangs on the signs of the modes."""
-    modes = model.modes.reshape(-1, model.mean.size)[: np.count_nonzero(model.variances)]
-    return rng.standard_normal((n, model.mean.size)) @ modes.T
+    return rng.standard_normal((n, model.mean.size)) @ model.modes.reshape(-1, model.mean.size).T
 
 
 class _Boundary:
-    """A model's whole boundary as points x + iy: the `mean`, and the `moves` of each mode."""
+    """Points all over a model's boundary: their (p, d) `mean`, and their (p, d, r) `moves` with each mode."""
 
     def __init__(self, model: PointDistributionModel) -> None:
-        steps = -(-_BOUNDARY_POINTS // model.n_landmarks)
-        fields = np.concatenate([model.mean[None], _steps(model)])
-        z = as_complex(splines.catmull_rom(fields, closed=model.closed, steps=steps))
-        if not model.closed:
-            along = np.linspace(0, 1, _CHORD_POINTS + 2)[1:-1]
-            z = np.concatenate([z, z[:, -1:] + along * (z[:, :1] - z[:, -1:])], axis=1)
-        self.mean: Complexes = z[0]
-        self.moves: Complexes = z[1:]
+        self.kind = model.kind
+        self.mean, moves = model.kind.boundary(model.mean, model.deviations)
+        self.moves = np.ascontiguousarray(np.moveaxis(moves, 0, -1))
 
-    def both_ways(self, scores: Floats) -> Complexes:
+    def both_ways(self, scores: Floats) -> Floats:
         """The boundaries at `scores`, and then those at `-scores`."""
-        boundaries: Complexes = self.mean + np.concatenate([scores, -scores]) @ self.moves
+        boundaries: Floats = self.mean + np.tensordot(np.concatenate([scores, -scores]), self.moves, (1, 2))
         return boundaries
 
 
-def _agreement(a: _Boundary, p: Complexes, b: _Boundary, q: Complexes) -> Floats:
-    """How alike each mode of `a` and each mode of `b` move the boundaries `p` and `q`, summed along `p`."""
-    (p_normals, lengths), (q_normals, _) = _normals(p), _normals(q)
-    centre = p.mean()
-    reach = _NORMAL_WEIGHT * 2 * np.abs(p - centre).max()
-    ours, theirs = (
-        np.hstack([as_points(z - centre), as_points(reach * normals)])
-        for z, normals in ((p, p_normals), (q, q_normals))
-    )
-    nearest = (ours @ theirs.T - (theirs**2).sum(axis=1) / 2).argmax(axis=1)
+def _agreement(a: _Boundary, b: _Boundary, pairs: Iterable[tuple[Floats, Floats]]) -> Floats:
+    """How alike each mode of `a` and each mode of `b` move the boundary, summed over `pairs` of boundaries.
 
-    # Turned by its normal, a move has the part across the boundary as x, and the slide as y.
-    a_moves = (a.moves * (lengths * p_normals.conj())).view(np.float64)
-    b_moves = (b.moves * q_normals.conj()).take(nearest, axis=1).view(np.float64)
-    a_moves[:, 1::2] *= _SLIDE_WEIGHT
-    return np.asarray(a_moves @ b_moves.T)
-
-
-def _normals(z: Complexes) -> tuple[Complexes, Floats]:
-    """At each point of a closed boundary: the outward unit normal, and the length that it stands for."""
-    tangents = (np.roll(z, -1) - np.roll(z, 1)) / 2
-    outwards = -1j if signed_area(as_points(z)) >= 0 else 1j
-    return outwards * np.exp(1j * np.angle(tangents)), np.abs(tangents)
+    Each point of a pair's first boundary has the nearest of the second as its partner. Their two moves are
+    taken along their own local axes, multiplied, and weighted by the length or area at the point.
+    """
+    partners_moves = np.zeros((*a.mean.shape, b.moves.shape[-1]))
+    for p, q in pairs:
+        (p_axes, elements), (q_axes, _) = a.kind.local_axes(p), b.kind.local_axes(q)
+        centre = p.mean(axis=0)
+        reach = _NORMAL_WEIGHT * 2 * np.linalg.norm(p - centre, axis=1).max()
+        ours, theirs = (np.hstack([x - centre, reach * axes[:, 0]]) for x, axes in ((p, p_axes), (q, q_axes)))
+        nearest = (ours @ theirs.T - (theirs**2).sum(axis=1) / 2).argmax(axis=1)
+        weights = np.outer(elements, np.where(np.arange(p_axes.shape[1]), _SLIDE_WEIGHT, 1))
+        partners_moves += (p_axes.mT * weights[:, None]) @ q_axes[nearest] @ b.moves[nearest]
+    return np.tensordot(a.moves, partners_moves, ((0, 1), (0, 1)))

@@ -60,7 +60,7 @@ def remarks(scores: Sequence[Score], worse_than_mean: bool) -> list[str]:
     disordered = sum(score.out_of_order or 0 for score in scores)
     in_all = " in all" if len(scores) > 1 else ""
     misses = [score.reprojection_miss for score in scores if score.reprojection_miss is not None]
-    moved = "landmarks were reprojected onto their contours"
+    moved = "landmarks were reprojected onto their shapes"
     if misses:
         moved += f", from a mean distance of {statistics.fmean(misses):.2%} of the shape's size"
     said = {

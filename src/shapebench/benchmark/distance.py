@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import matching
 from .._random import Stream, stream
 from .._types import Floats, Progress
-from ..jaccard import exact
 from ..model import PointDistributionModel
+from ..overlap import matching
 from .coupling import Coupling
-from .result import Protocol
-from .rounds import outlines
+from .settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,33 +27,30 @@ class MatchedPairs:
 
 
 def match_coupled(
-    coupling: Coupling,
-    protocol: Protocol,
-    threads: int,
-    progress: Progress | None = None,
+    coupling: Coupling, settings: Settings, threads: int, progress: Progress | None = None
 ) -> MatchedPairs:
     """Draw coupled samples, and match them as Eq. 4 does."""
-    true, recovered = coupling.sample(protocol.n_samples, stream(protocol.seed, Stream.COUPLED_SAMPLES))
-    a, b = outlines(true, protocol), outlines(recovered, protocol)
-    rows = np.arange(len(a))
-    as_drawn = exact.listed(a, rows, b, rows, threads)
-    found = matching.match_polygons(a, b, threads, progress)
-    matched, moved = as_drawn.copy(), np.flatnonzero(found.columns != rows)
-    matched[moved] = exact.listed(a, moved, b, found.columns[moved], threads)
+    true, recovered = coupling.sample(settings.n_samples, stream(settings.seed, Stream.COUPLED_SAMPLES))
+    a = coupling.first.kind.regions(true, settings.resolution)
+    b = coupling.second.kind.regions(recovered, settings.resolution)
+    as_drawn = a.paired(b, threads)
+    found = matching.match(a, b, threads, progress)
+    matched, moved = as_drawn.copy(), np.flatnonzero(found.columns != np.arange(len(a)))
+    matched[moved] = a.take(moved).paired(b.take(found.columns[moved]), threads)
     # The matching may be up to 1e-4 above the optimum, and the pairs as drawn are often the optimum itself.
     if as_drawn.sum() <= matched.sum():
         return MatchedPairs(true, recovered, as_drawn, _standard_error(as_drawn))
-    # What draw i adds to the total is the sum of the dual variables of its two shapes, whoever their partners
-    # are. The matched distances would not do: one long pair can stand for a chain of short ones.
+    # The standard error needs each draw's own share of the total. By duality, that is the sum of the dual
+    # variables of its two shapes. The matched distances would not do: they depend on each other, since one
+    # long pair can take the place of a chain of short ones.
     shares = matched + found.prices[found.columns] - found.prices
     return MatchedPairs(true, recovered[found.columns], matched, _standard_error(shares))
 
 
-def spread(truth: PointDistributionModel, samples: Floats, protocol: Protocol, threads: int) -> float:
+def spread(truth: PointDistributionModel, samples: Floats, settings: Settings, threads: int) -> float:
     """The distance that the mean shape alone would get: its mean distance from `samples` of the truth."""
-    rows = np.arange(len(samples))
-    drawn, mean = outlines(samples, protocol), outlines(truth.mean[None], protocol)
-    return float(exact.listed(drawn, rows, mean, np.zeros_like(rows), threads).mean())
+    drawn, mean = (truth.kind.regions(x, settings.resolution) for x in (samples, truth.mean[None]))
+    return float(drawn.paired(mean.take(np.zeros(len(drawn), int)), threads).mean())
 
 
 def _standard_error(shares: Floats) -> float | None:

@@ -13,6 +13,8 @@ from .. import _checks
 from .._types import Floats
 from .._version import __version__
 from ..errors import FormatError
+from ..model import PointDistributionModel
+from .settings import Settings
 
 PROTOCOL_VERSION = 2
 FORMAT_VERSION = 2
@@ -25,17 +27,19 @@ _SINCE_FORMAT_2 = ("distance", "distance_se", "spread", "turned", "aligned", "re
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    """The settings behind a score. Those of the challenge are None when two models were compared directly."""
+    """The settings behind a score. Those of the challenge are None when two models were compared directly.
+
+    `conventions` say how the kind of shape made regions of landmarks. They can be read as attributes, as in
+    `protocol.closed`.
+    """
 
     version: int = PROTOCOL_VERSION
     truth_hash: str
-    closed: bool
     n_samples: int
     rounds: int
     seed: int
     resolution: int
-    spline: str = "uniform Catmull-Rom, reflected ends"
-    fill_rule: str = "non-zero"
+    conventions: frozenset[tuple[str, Any]] = frozenset()
     n_shapes: int | None = None
     n_landmarks: int | None = None
     inputs: str | None = None
@@ -43,6 +47,28 @@ class Protocol:
     transforms: str | None = None
     challenge_seed: int | None = None
     split: str | None = None
+
+    @classmethod
+    def of(cls, truth: PointDistributionModel, settings: Settings) -> Self:
+        sampling = {name: getattr(settings, name) for name in ("n_samples", "rounds", "seed", "resolution")}
+        return cls(truth_hash=truth.hash, conventions=frozenset(truth.kind.conventions().items()), **sampling)
+
+    def to_dict(self) -> dict[str, Any]:
+        """With the conventions among the other settings."""
+        record = vars(self) | dict(sorted(self.conventions))
+        del record["conventions"]
+        return record
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        rest = dict(record)
+        own = {f.name: rest.pop(f.name) for f in dataclasses.fields(cls) if f.name in rest}
+        return cls(**own, conventions=frozenset(rest.items()))
+
+    def __getattr__(self, name: str) -> Any:
+        if name in (conventions := dict(vars(self).get("conventions", ()))):
+            return conventions[name]
+        raise AttributeError(f"'Protocol' object has no attribute {name!r}")
 
 
 def _mean(values: tuple[float, ...]) -> float:
@@ -77,15 +103,15 @@ class Score:
         nearest_model: the same from the truth's samples to the model's.
         model_hash: of the model that was scored, before any alignment.
         aligned: whether the model was shifted, turned and scaled onto the truth first.
-        correspondence_error: the mean miss, as a share of the contour's length, when true landmarks are
-            carried from one shape to another by the method's correspondence.
+        correspondence_error: the mean miss, when true landmarks are carried from one shape to another by the
+            method's correspondence. On a contour, it is a share of the length.
         shape_errors: (n,) the same for each shape, in the challenge's order.
         landmark_errors: (k,) the same at each true landmark.
         turned: the ids of the shapes that were re-posed before the fit, because their landmarks put them
             more than 30° from the others' pose. The usual cause is a wrong start.
         out_of_order: how many shapes have landmarks out of order.
-        reprojected: whether the landmarks were moved onto their contours.
-        reprojection_miss: if so, their mean distance from the contours, as a share of each shape's size, once
+        reprojected: whether the landmarks were moved onto their shapes.
+        reprojection_miss: if so, their mean distance from the shapes, as a share of each shape's size, once
             any aligned frame was undone. That is how far they were moved to the nearest points.
         shapebench_version: the one that made this score.
     """
@@ -172,7 +198,7 @@ class Score:
             record |= {name: self.measured(name), f"{name}_se": self.measured(f"{name}_se")}
         record["worse_than_mean"] = self.worse_than_mean
         record |= {name: list(v) if isinstance(v, tuple) else v for name, v in self._values().items()}
-        return record | {"protocol": dataclasses.asdict(self.protocol)}
+        return record | {"protocol": self.protocol.to_dict()}
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
@@ -183,7 +209,7 @@ class Score:
             absent = _SINCE_FORMAT_2 if record["format_version"] < 2 else ()
             values = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name not in absent}
             values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-            values["protocol"] = Protocol(**values["protocol"])
+            values["protocol"] = Protocol.from_dict(values["protocol"])
             return cls(**values)
         except (KeyError, TypeError) as error:
             raise FormatError(f"not a shapebench score: missing or malformed {error}") from None

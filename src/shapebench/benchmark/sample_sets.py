@@ -1,20 +1,18 @@
 """Comparing two sets of shapes, for generators that have no model to couple with the truth."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import _checks, _threads
+from .. import _checks, _threads, kinds
 from .._random import Stream, seed_from, stream
 from .._types import Floats, Indices, Progress, RngLike
 from .._version import __version__
 from ..assignment import linear_sum_assignment
+from ..distances import jaccard_distance_matrix
 from ..errors import InputError
-from ..io import regions
-from ..jaccard import jaccard_distance_matrix
 
 FORMAT_VERSION = 1
 LEAST_SHAPES = 8  # a quarter of a set is the least that is matched
@@ -85,7 +83,7 @@ def compare_samples(
     """Measure how well `generated` shapes follow the distribution of `reference` ones, where they lie.
 
     A shape is a (v, 2) polygon, a Shapely Polygon or MultiPolygon, or a binary mask. In a mask, x is the
-    column and y the row. The sets may differ in size and in kind, and each needs at least 8 shapes.
+    column and y the row. The sets may differ in size and in form, and each needs at least 8 shapes.
 
     Args:
         rounds: how often the sets are split at random; at least 4.
@@ -141,18 +139,19 @@ def compare_samples(
     )
 
 
-def _chosen(sets: dict[str, Any], max_shapes: int, rng: np.random.Generator) -> list[list[Floats]]:
-    """The shapes of each set that will be used, as polygons."""
-    shapes: dict[str, Sequence[Any]] = {name: regions.listed(given, name) for name, given in sets.items()}
+def _chosen(sets: dict[str, Any], max_shapes: int, rng: np.random.Generator) -> tuple[list[Any], list[Any]]:
+    """The shapes of each of the two sets that will be used."""
+    shapes = {name: _checks.listed(given, name) for name, given in sets.items()}
     for name, members in shapes.items():
         if len(members) < LEAST_SHAPES:
             raise InputError(f"{name} must hold at least {LEAST_SHAPES} shapes, got {len(members)}")
     most = min(max_shapes, _MOST_TIMES_THE_SMALLER * min(map(len, shapes.values())))
-    converter = regions.Converter()
-    return [
-        [converter.polygon(members[i], f"{name}[{i}]") for i in np.sort(rng.permutation(len(members))[:most])]
+    first, second = (
+        [(f"{name}[{i}]", members[i]) for i in np.sort(rng.permutation(len(members))[:most])]
         for name, members in shapes.items()
-    ]
+    )
+    both = kinds.of_shapes(shapes["reference"]).generated(first + second)
+    return both[: len(first)], both[len(first) :]
 
 
 def _halves(indices: Indices) -> tuple[Indices, Indices]:

@@ -6,73 +6,45 @@ since users align by their landmarks. Such a shape is rotated onto the others, s
 what it would cost a user: a shape that lies the wrong way round.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from .. import alignment
 from .._blas import single_threaded_blas
 from .._types import Floats, Indices
-from ..geometry import procrustes
-from ..geometry.polylines import as_complex
-from ..geometry.similarity import Similarities
 from .challenge import Key
 
 MOST_TURN = np.radians(30)
 
 
-@dataclass(frozen=True, eq=False)
-class Poses:
-    """From each contour's frame to the one that it is fitted in.
+@single_threaded_blas()
+def find_poses(landmarks: Floats, key: Key) -> tuple[alignment.Similarities, Indices]:
+    """The transforms that take a method's landmarks to where they are fitted, and the turned shapes.
 
-    Attributes:
-        secret: the challenge's transforms, which are undone first.
-        turns: then a rotation about the landmarks' centroid for the `turned` shapes alone.
+    They undo the secret transforms, and then rotate the turned shapes alone about their centroids.
     """
-
-    secret: Similarities
-    turns: Similarities
-    turned: Indices
-
-    def apply(self, shapes: Floats) -> Floats:
-        return self.turns.apply(self.secret.undo(shapes))
-
-
-def find_poses(landmarks: Floats, key: Key) -> Poses:
-    """The poses for a method's (n, m, 2) `landmarks` on the key's contours."""
-    found, true = key.transforms.undo(landmarks), key.transforms.undo(key.landmarks)
+    undo, (n, _, d) = key.transforms.inverse(), landmarks.shape
+    found, true = undo.apply(landmarks), undo.apply(key.landmarks)
     posed = np.flatnonzero(_has_extent(found) & _has_extent(true))
-    offsets = np.zeros(len(found))
+    corrections = np.tile(np.eye(d), (n, 1, 1))
     if len(posed):
-        # A truth that was never aligned turns its own shapes, and a method is right to follow it.
-        angles = _angles(found[posed]) - _angles(true[posed])
-        offsets[posed] = _wrapped(angles - _consensus(angles))
-    turned = np.abs(offsets) > MOST_TURN
-    factors = np.exp(-1j * offsets * turned)
-    turns = Similarities(factors, (1 - factors) * as_complex(found).mean(axis=1))
-    return Poses(key.transforms, turns, np.flatnonzero(turned))
+        # A truth that was never aligned turns its own shapes, and a method is right to follow it. So what
+        # counts is each shape's rotation relative to that of its true landmarks.
+        own, theirs = _rotations(found[posed]), _rotations(true[posed])
+        usual = key.truth.kind.usual_rotation(theirs.mT @ own, MOST_TURN)
+        corrections[posed] = own @ usual.T @ theirs.mT
+    turned = np.trace(corrections, axis1=1, axis2=2) < d - 2 + 2 * np.cos(MOST_TURN)
+    corrections[~turned] = np.eye(d)
+    centres = found.mean(axis=1, keepdims=True)
+    turns = alignment.Similarities(corrections, (centres - centres @ corrections)[:, 0])
+    return undo.then(turns), np.flatnonzero(turned)
 
 
 def _has_extent(landmarks: Floats) -> np.typing.NDArray[np.bool_]:
     """Landmarks that all coincide have no pose."""
-    z = as_complex(landmarks)
-    return np.asarray((z != z[:, :1]).any(axis=1))
+    return np.asarray((landmarks[:, 1:] != landmarks[:, :-1]).any(axis=(1, 2)))
 
 
-def _angles(landmarks: Floats) -> Floats:
-    """How far each shape is rotated from the Procrustes mean of them all."""
-    z = procrustes.preshapes(landmarks)
-    with single_threaded_blas():
-        return np.angle(z @ procrustes.mean_shape(z).conj())
-
-
-def _wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
-def _consensus(angles: Floats) -> float:
-    """The median of the largest cluster: the most angles that an arc of twice `MOST_TURN` can hold."""
-    starts = np.sort(_wrapped(angles))
-    twice_round = np.concatenate([starts, starts + 2 * np.pi])
-    ends = np.searchsorted(twice_round, starts + 2 * MOST_TURN, side="right")
-    first = np.argmax(ends - np.arange(len(starts)))
-    return float(np.median(twice_round[first : ends[first]]))
+def _rotations(landmarks: Floats) -> Floats:
+    """Those that lay each shape on the Procrustes mean of them all."""
+    shapes = alignment.preshapes(landmarks)
+    return alignment.best_rotations(shapes, alignment.mean_shape(shapes))[0]

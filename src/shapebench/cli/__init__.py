@@ -13,7 +13,7 @@ import typer
 
 from .._version import __version__
 from ..errors import ShapebenchError
-from . import compare, compare_samples, file_route, model, report, run
+from . import compare, compare_samples, file_route, fit, model, report, run
 from .output import note, noting_the_log
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -30,7 +30,7 @@ def _start(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Score 2D shape-correspondence methods against a known statistical shape model."""
+    """Score shape-correspondence methods against a known statistical shape model."""
 
 
 def _group(summary: str | None = None) -> typer.Typer:
@@ -54,7 +54,7 @@ def build() -> typer.Typer:
     app.command()(compare.compare)
     app.command()(compare_samples.compare_samples)
     models = _group("Fit, list and draw true models.")
-    models.command()(model.fit)
+    models.command()(fit.fit)
     models.command("list")(model.list_models)
     models.command()(model.show)
     app.add_typer(models, name="model")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..benchmark import comparison
+from ..benchmark.settings import Settings
 from . import options, output
 
 
@@ -19,8 +20,8 @@ def compare(
             show_default=False,
         ),
     ] = None,
-    samples: options.Samples = 2000,
-    rounds: options.Rounds = 50,
+    samples: options.Samples = Settings.n_samples,
+    rounds: options.Rounds = None,
     seed: options.Seed = None,
     threads: options.Threads = None,
     as_json: options.Json = False,

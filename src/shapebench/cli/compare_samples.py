@@ -34,7 +34,7 @@ def compare_samples(
 ) -> None:
     """Measure how well generated shapes follow reference ones. Neither set is moved."""
     from ..benchmark import sample_sets
-    from ..io.sample_files import read_samples
+    from ..curves.readers.samples import read_samples
 
     sets = [read_samples(path, **reading) for path in (reference, generated)]
     with output.progress_bar("comparing") as progress:

@@ -1,6 +1,5 @@
 """`shapebench generate` and `shapebench score`: the benchmark for a method that runs elsewhere."""
 
-import enum
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,22 +9,13 @@ import typer
 
 from .._text import printable
 from ..benchmark import challenge, files, scoring
+from ..benchmark.settings import SPLITS, Settings
 from ..errors import InputError, LandmarkError
+from ..io import challenge_file
 from ..io.atomic import check_writable
-from ..io.challenge_file import check_format
+from ..truths import load_model
 from . import options, output
 from .reading import reads_shapes
-
-
-class _Format(enum.StrEnum):
-    CSV = "csv"
-    MAT = "mat"
-    NPZ = "npz"
-
-
-class _Split(enum.StrEnum):
-    TEST = "test"
-    TRAIN = "train"
 
 
 def _key_path(folder: Path, key: Path | None) -> Path:
@@ -45,15 +35,27 @@ def generate(
         typer.Option(metavar="FILE", help="Where the key goes; by default DIR.key.npz, beside DIR."),
     ] = None,
     formats: Annotated[
-        list[_Format] | None, typer.Option("--format", help="Write this as well as CSV; may be repeated.")
+        list[str] | None,
+        options.choice("--format", challenge_file.formats(), "Write this as well as CSV; may be repeated."),
     ] = None,
-    shapes: options.Shapes = 800,
+    shapes: Annotated[
+        int | None,
+        typer.Option(min=2, metavar="N", help=f"Shapes in the challenge; {options.usual('n_shapes')}."),
+    ] = None,
     landmarks: options.Landmarks = None,
-    inputs: options.Inputs = options.InputMode.RESAMPLED,
-    noise: options.Noise = 0.0,
+    inputs: options.Inputs = None,
+    noise: Annotated[
+        float,
+        typer.Option(
+            min=0, max=1, metavar="SHARE", help="Boundary noise, as a share of the shape's rms radius."
+        ),
+    ] = Settings.noise,
     split: Annotated[
-        _Split, typer.Option(help="train: shapes for learning or tuning, which no test challenge holds.")
-    ] = _Split.TEST,
+        str,
+        options.choice(
+            "--split", SPLITS, "train: shapes for learning or tuning, which no test challenge holds."
+        ),
+    ] = Settings.split,
     seed: options.Seed = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
@@ -62,31 +64,23 @@ def generate(
 
     The seed is fresh unless given, and only the key keeps it.
     """
-    key = _key_path(out, key)
-    files.check_challenge_folder(out, overwrite=overwrite)
+    key, truth = _key_path(out, key), load_model(model)
+    files.check_challenge_folder(out, truth.kind, overwrite=overwrite)
+    # If the key's folder is above the challenge's, it may be made along with that.
     if os.path.lexists(key) or not out.resolve().is_relative_to(key.parent.resolve()):
-        check_writable(
-            key, overwrite=overwrite
-        )  # otherwise its folder may be made along with the challenge's
+        check_writable(key, overwrite=overwrite)
     made, secret = challenge.generate(
-        model,
-        n_shapes=shapes,
-        n_landmarks=landmarks,
-        inputs=inputs.literal,
-        noise=noise,
-        split="train" if split is _Split.TRAIN else "test",
-        rng=seed,
+        truth, n_shapes=shapes, n_landmarks=landmarks, inputs=inputs, noise=noise, split=split, rng=seed
     )
-    written = files.save_challenge(made, out, formats=map(check_format, formats or ()), overwrite=overwrite)
+    written = files.save_challenge(made, out, formats=formats or (), overwrite=overwrite)
     files.save_key(secret, key, overwrite=overwrite)
     if as_json:
-        wanted = {"n_shapes": shapes, "closed": made.closed, "n_landmarks": made.n_landmarks}
+        wanted = {"n_shapes": len(made.ids), **made.kind.keywords, "n_landmarks": made.n_landmarks}
         output.print_json(
             {"challenge": str(out), "files": list(map(str, written)), "key": str(key), **wanted}
         )
         return
-    kind = "closed" if made.closed else "open"
-    output.say(f"{shapes} {kind} contours; {made.n_landmarks} landmarks wanted on each")
+    output.say(f"{len(made.ids)} {made.kind} {made.kind.noun}s; {made.n_landmarks} landmarks wanted on each")
     output.say(printable(f"challenge: {out} ({', '.join(path.name for path in written)})"))
     output.say(printable(f"key:       {key} (keep it from the method)"))
 
@@ -98,11 +92,9 @@ def score(
         typer.Argument(metavar="LANDMARKS", help="A file of landmarks, or a folder with one for each shape."),
     ],
     key: Annotated[Path, typer.Option("--key", metavar="KEY", help="The key that generate wrote.")],
-    reproject: Annotated[
-        bool, typer.Option("--reproject", help="Put aligned or slightly stray landmarks on their contours.")
-    ] = False,
-    samples: options.Samples = 2000,
-    rounds: options.Rounds = 50,
+    reproject: options.Reproject = False,
+    samples: options.Samples = Settings.n_samples,
+    rounds: options.Rounds = None,
     seed: options.Seed = None,
     threads: options.Threads = None,
     as_json: options.Json = False,

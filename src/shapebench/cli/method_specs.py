@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import methods
-from ..benchmark.scoring import ORACLE
-from ..benchmark.study.arguments import MethodLike, method_name
+from ..benchmark.calling import ORACLE
 from ..errors import InputError
+from ..study.arguments import MethodLike, method_name
 
 _METHOD = re.compile(r"(?:(?P<label>[^=(]+)=)?(?P<spec>(?P<name>[^=(]+)(?P<options>\(.*\))?)", re.DOTALL)
 _COMMAND = re.compile(r"(?:(?P<label>[\w.+-]+)=)?(?P<template>.*)", re.DOTALL)

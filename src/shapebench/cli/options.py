@@ -1,77 +1,70 @@
-"""Options that several commands share. Each command states its own default: `rounds: Rounds = 50`."""
+"""Options that several commands share."""
 
-import enum
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeAlias, get_args
 
 import typer
 
-from ..benchmark import challenge
-from ..model import MAX_LANDMARKS
+from .. import kinds
+from .._text import either
+from ..study.ranking import Measure
 
 
-class InputMode(enum.StrEnum):
-    RESAMPLED = "resampled"
-    CONTROL_POINTS = "control-points"
+def choice(name: str, choices: Iterable[str], summary: str) -> Any:
+    """An option that takes one of some words, which the kinds of shape may add to."""
+    words = list(dict.fromkeys(choices))
 
-    @property
-    def literal(self) -> challenge.Inputs:
-        """As `generate` takes it."""
-        return "resampled" if self is InputMode.RESAMPLED else "control-points"
+    def parse(word: str) -> str:
+        if word not in words:
+            raise typer.BadParameter(f"{word!r} is not {either(words)}")
+        return word
 
-
-class Measure(enum.StrEnum):
-    DISTANCE = "distance"
-    EXCESS = "excess"
-    DELTA_B = "delta_b"
-    FLOOR = "floor"
-    MODEL_FLOOR = "model_floor"
-    CORRESPONDENCE_ERROR = "correspondence_error"
+    return typer.Option(name, parser=parse, metavar="|".join(words), help=summary)
 
 
-def measure(choice: Measure | None) -> Any:
-    """As `rank` takes it."""
-    return choice and choice.value
+def usual(setting: str) -> str:
+    """Its default, in words."""
+    return "by default " + ", ".join(f"{kind.defaults[setting]} for {kind.noun}s" for kind in kinds.every())
 
 
 RankBy: TypeAlias = Annotated[
-    Measure | None, typer.Option("--rank-by", help="The measure to rank by; by default the distance.")
+    Any, choice("--rank-by", get_args(Measure), "The measure to rank by; by default the distance.")
 ]
 Seed: TypeAlias = Annotated[
     int | None, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same numbers.")
 ]
 Rounds: TypeAlias = Annotated[
-    int,
+    int | None,
     typer.Option(
-        "--rounds", min=0, metavar="R", help="Rounds of the paper's delta_b and floors; 0 skips them."
+        "--rounds",
+        min=0,
+        metavar="R",
+        help=f"Rounds of the paper's delta_b and floors; {usual('rounds')}. 0 skips them.",
     ),
 ]
 Samples: TypeAlias = Annotated[
     int, typer.Option("--samples", min=1, metavar="N", help="Shapes drawn from each model for a matching.")
-]
-Shapes: TypeAlias = Annotated[
-    int, typer.Option("--shapes", min=2, metavar="N", help="Contours in a challenge.")
 ]
 Landmarks: TypeAlias = Annotated[
     int | None,
     typer.Option(
         "--landmarks",
         min=3,
-        max=MAX_LANDMARKS,
+        max=max(kind.max_landmarks for kind in kinds.every()),
         metavar="M",
-        help="Landmarks wanted on each contour; by default as many as the truth has.",
+        help="Landmarks wanted on each shape; by default as many as the truth has.",
     ),
 ]
 Inputs: TypeAlias = Annotated[
-    InputMode,
-    typer.Option(
-        "--inputs", help="What a method is given. In the paper's control-points, that is the answer itself."
+    str | None,
+    choice(
+        "--inputs",
+        (mode for kind in kinds.every() for mode in kind.input_modes),
+        f"What a method is given; {usual('inputs')}. The paper's control-points are the answer itself.",
     ),
 ]
-Noise: TypeAlias = Annotated[
-    float,
-    typer.Option(
-        "--noise", min=0, max=1, metavar="SHARE", help="Boundary noise, as a share of the shape's rms radius."
-    ),
+Reproject: TypeAlias = Annotated[
+    bool, typer.Option("--reproject", help="Put aligned or slightly stray landmarks on their shapes.")
 ]
 Threads: TypeAlias = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use; by default all.")

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from .._text import plural, printable
-from ..benchmark.study import load_study
 from ..report import write_report
 from ..report.writer import TITLE
+from ..study import load_study
 from . import options
 from .output import note, progress_bar, say
 
@@ -42,7 +42,7 @@ def report(
             out or folder / "report",
             title=title,
             formats=[choice.value for choice in format or [FigureFormat.SVG]],
-            rank_by=options.measure(rank_by),
+            rank_by=rank_by,
             overwrite=overwrite,
             threads=threads,
             progress=progress,

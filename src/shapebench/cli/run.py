@@ -1,36 +1,27 @@
 """`shapebench run`: from one method's score to a whole study."""
 
-import enum
 import textwrap
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .. import methods, truths
+from .. import truths
 from .._text import printable
 from ..benchmark.result import PROTOCOL_VERSION
-from ..benchmark.study import Cell, Condition, Slot, Study, run_study
-from ..benchmark.study.display import study_text
-from ..benchmark.study.ranking import choose_measure
-from ..benchmark.study.runner import DEFAULT_REPEATS
+from ..benchmark.settings import Settings
 from ..errors import MissingExtraError
+from ..io import challenge_file
 from ..report import save_figure_2
+from ..study import Cell, Condition, Slot, Study, run_study
+from ..study.arguments import named_truths
+from ..study.display import study_text
+from ..study.ranking import choose_measure
+from ..study.runner import DEFAULT_REPEATS
 from . import method_specs, options
 from .output import note, print_json, progress_bar, say
 
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
-
-
-class Suite(enum.StrEnum):
-    PAPER = "paper"
-    STANDARD = "standard"
-
-
-class CommandFormat(enum.StrEnum):
-    CSV = "csv"
-    MAT = "mat"
-    NPZ = "npz"
 
 
 def run(
@@ -60,8 +51,8 @@ def run(
         ),
     ] = None,
     command_format: Annotated[
-        CommandFormat, typer.Option(help="Of a program's input and output.")
-    ] = CommandFormat.CSV,
+        str, options.choice("--command-format", challenge_file.formats(), "Of a program's input and output.")
+    ] = "csv",
     command_version: Annotated[
         str | None,
         typer.Option(
@@ -70,10 +61,12 @@ def run(
         ),
     ] = None,
     suite: Annotated[
-        Suite | None,
-        typer.Option(
-            help="paper: its three truths and its methods, beside yours. standard: every built-in truth, "
-            "with your methods or else every built-in one."
+        str | None,
+        options.choice(
+            "--suite",
+            truths.SUITES,
+            "paper: its three truths and its methods, beside yours. standard: every built-in truth, "
+            "with your methods or else every built-in one.",
         ),
     ] = None,
     repeats: Annotated[
@@ -91,7 +84,9 @@ def run(
     ] = None,
     shapes: Annotated[
         list[int] | None,
-        typer.Option(min=2, metavar="N", help="Contours in a challenge; by default 800. May be repeated."),
+        typer.Option(
+            min=2, metavar="N", help=f"Shapes in a challenge; {options.usual('n_shapes')}. May be repeated."
+        ),
     ] = None,
     noise: Annotated[
         list[float] | None,
@@ -103,12 +98,10 @@ def run(
         ),
     ] = None,
     landmarks: options.Landmarks = None,
-    inputs: options.Inputs = options.InputMode.RESAMPLED,
-    reproject: Annotated[
-        bool, typer.Option("--reproject", help="Put aligned or slightly stray landmarks on their contours.")
-    ] = False,
-    samples: options.Samples = 2000,
-    rounds: options.Rounds = 50,
+    inputs: options.Inputs = None,
+    reproject: options.Reproject = False,
+    samples: options.Samples = Settings.n_samples,
+    rounds: options.Rounds = None,
     rank_by: options.RankBy = None,
     seed: options.Seed = None,
     time_limit: Annotated[
@@ -133,13 +126,16 @@ def run(
 
     The exit status is 1 if a method failed; the others are still scored.
     """
-    by = choose_measure(options.measure(rank_by), PROTOCOL_VERSION, rounds)
+    sources = list(truths.SUITES[suite or "paper"]) if suite or not models else []
+    chosen_truths = named_truths(_named_models([*sources, *(models or [])]))
+    kind = next(iter(chosen_truths.values())).kind
+    rounds = kind.defaults["rounds"] if rounds is None else rounds
+    by = choose_measure(rank_by, PROTOCOL_VERSION, rounds)
     specs, commands = list(method or []), command or []
-    if suite is Suite.PAPER:
+    if suite == "paper":
         specs = [*PAPER_METHODS, *(spec for spec in specs if spec not in PAPER_METHODS)]
     elif not specs and not commands:
-        specs = methods.built_in_names() if suite else ["arc-length"]
-    sources = list(truths.SUITES[suite or "paper"]) if suite or not models else []
+        specs = list(kind.methods)[: None if suite else 1]
     computed: set[int] = set()
     heard: set[str] = set()
 
@@ -149,17 +145,17 @@ def run(
             heard.add(slot.method)
             note(f"{printable(slot.method)} printed:\n{_indent(cell.output)}")
 
-    chosen = method_specs.parse(specs, commands, format=command_format.value, version=command_version)
+    chosen = method_specs.parse(specs, commands, format=command_format, version=command_version)
     with progress_bar("scoring") as progress:
         study = run_study(
-            _named_models([*sources, *(models or [])]),
+            chosen_truths,
             chosen,
-            repeats=repeats or (DEFAULT_REPEATS if suite is Suite.STANDARD else 1),
+            repeats=repeats or (DEFAULT_REPEATS if suite == "standard" else 1),
             out=out,
-            n_shapes=shapes or 800,
+            n_shapes=shapes or None,
             noise=noise or 0.0,
             n_landmarks=landmarks,
-            inputs=inputs.literal,
+            inputs=inputs,
             reproject=reproject,
             n_samples=samples,
             rounds=rounds,

@@ -1,32 +1,52 @@
-"""Reading the landmarks that a program made of a challenge."""
+"""Landmarks as files, matched by id to the shapes of a challenge."""
 
+import csv
+import io
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from .._types import Floats
 from ..errors import LandmarkError
-from .atomic import PathLike
+from ..kind import Kind
+from .atomic import PathLike, atomic_write
 
 _BARE_NUMBER = re.compile(r"(\d{1,12})(?:\.0*)?", re.ASCII)
 _NUMBER_IN_NAME = re.compile(r"shape(\d{1,12})(?!\d)", re.ASCII | re.IGNORECASE)
 
 
-def read_landmarks(path: PathLike, ids: Sequence[str], n_landmarks: int, **options: Any) -> list[Floats]:
+def columns(dimension: int) -> str:
+    return ",".join(["shape", *"xyz"[:dimension]])
+
+
+def write_long_csv(
+    path: PathLike, shapes: Sequence[Floats] | Floats, ids: Sequence[str], *, overwrite: bool
+) -> None:
+    """Write rows of `shape,x,y`, with the digits that give back each float exactly."""
+    with atomic_write(path, overwrite=overwrite) as file:
+        file.write(f"{columns(shapes[0].shape[1])}\n".encode())
+        for label, points in zip(ids, shapes, strict=True):
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows((label, *point) for point in points.tolist())
+            file.write(text.getvalue().encode())
+
+
+def read_landmarks(
+    path: PathLike, kind: Kind, ids: Sequence[str], n_landmarks: int, **options: Any
+) -> list[Floats]:
     """The shapes of a file or folder, in the order of `ids`. The options are those of `read_shapes`.
 
     Raises:
         LandmarkError: unless there is one shape of `n_landmarks` points for each id, and no other.
     """
-    from .read import read_shapes
-
-    shapes = read_shapes(path, **options)
+    shapes = kind.read(Path(path), **options)
     rows: dict[int, int] = {}
     for row, (label, index) in enumerate(zip(shapes.ids, _indices(shapes.ids, ids), strict=True)):
         if index is None:
             raise LandmarkError(
                 f"{path}: the challenge has no shape {label!r}; its ids run from {ids[0]} to {ids[-1]}. "
-                "Name each shape as the challenge does, as in rows of shape,x,y"
+                f"Name each shape as the challenge does, as in rows of {columns(kind.dimension)}"
             )
         if rows.setdefault(index, row) != row:
             raise LandmarkError(f"{path}: {shapes.ids[rows[index]]!r} and {label!r} are both {ids[index]}")

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
+from .. import _checks, kinds
 from .._types import Floats
-from ..errors import FormatError
 from ..model import PointDistributionModel
-from .archive import read_archive, write_archive
+from .archive import blaming, read_archive, write_archive
 from .atomic import PathLike
 
 FORMAT_VERSION = 2
 
-_ARRAYS = ("mean", "covariance", "closed")
 _ROUND_OFF = 1e-12
 
 
@@ -24,28 +22,22 @@ def save_model(model: PointDistributionModel, path: PathLike, *, overwrite: bool
 
 
 def read_model(path: PathLike) -> PointDistributionModel:
-    arrays = read_archive(path, "model", FORMAT_VERSION, _ARRAYS)
-    try:
+    arrays = read_archive(path, "model", FORMAT_VERSION)
+    with blaming(path, "model"):
         return model_from_arrays(arrays)
-    except ValueError as error:
-        raise FormatError(f"{path}: {error}") from None
 
 
 def model_arrays(model: PointDistributionModel) -> dict[str, Any]:
-    return {name: getattr(model, name) for name in (*_ARRAYS, "from_outlines")}
+    return model.moments() | kinds.to_arrays(model.kind) | {"procrustes_aligned": model.procrustes_aligned}
 
 
 def model_from_arrays(arrays: Mapping[str, Any]) -> PointDistributionModel:
-    """The model in a model file or a key. Version 1 of each does not say whether it came from outlines."""
-    mean, covariance = (
-        _checks.points(arrays["mean"], "mean"),
-        _checks.real_array(arrays["covariance"], "covariance"),
-    )
-    stated = arrays.get("from_outlines")
-    from_outlines = _is_procrustes_fit(mean, covariance) if stated is None else stated.item()
-    return PointDistributionModel.restore(
-        mean, covariance, closed=arrays["closed"].item(), from_outlines=from_outlines
-    )
+    """The model in a model file or a key. Version 1 of each does not say whether it was aligned."""
+    if "procrustes_aligned" in arrays:
+        aligned = arrays["procrustes_aligned"].item()
+    else:
+        aligned = _is_procrustes_fit(_checks.points(arrays["mean"], "mean"), arrays["covariance"])
+    return PointDistributionModel.from_moments(arrays, kinds.from_arrays(arrays), procrustes_aligned=aligned)
 
 
 def _is_procrustes_fit(mean: Floats, covariance: Floats) -> bool:

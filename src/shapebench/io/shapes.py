@@ -13,17 +13,21 @@ from ..errors import InputError
 
 
 class Shapes(Sequence[Floats]):
-    """An immutable sequence of finite (v_i, 2) float64 arrays, each with a unique text id.
+    """An immutable sequence of finite (v_i, d) float64 arrays, each with a unique text id.
 
     Without `ids`, the shapes are numbered from "1". If all have the same number of points,
-    `numpy.asarray(shapes)` is their (n, v, 2) stack. `omitted` names the incomplete shapes that a file
+    `numpy.asarray(shapes)` is their (n, v, d) stack. `omitted` names the incomplete shapes that a file
     held besides.
     """
 
     def __init__(
-        self, points: Iterable[ArrayLike], ids: Iterable[str] | None = None, omitted: Iterable[str] = ()
+        self,
+        points: Iterable[ArrayLike],
+        ids: Iterable[str] | None = None,
+        omitted: Iterable[str] = (),
+        dimension: int = 2,
     ) -> None:
-        self._omitted = tuple(omitted)
+        self._omitted, self._dimension = tuple(omitted), dimension
         arrays = list(points)
         self._ids = tuple(map(str, range(1, len(arrays) + 1) if ids is None else ids))
         if len(self._ids) != len(arrays):
@@ -31,7 +35,7 @@ class Shapes(Sequence[Floats]):
         if repeated := [name for name, times in Counter(self._ids).items() if times > 1]:
             raise InputError(f"more than one shape has the id {repeated[0]!r}")
         self._points = tuple(
-            _checks.frozen(_checks.points(array, f"shape {name!r}"))
+            _checks.frozen(_checks.points(array, f"shape {name!r}", dimension=dimension))
             for array, name in zip(arrays, self._ids, strict=True)
         )
 
@@ -52,7 +56,7 @@ class Shapes(Sequence[Floats]):
     def __getitem__(self, index: slice) -> "Shapes": ...
     def __getitem__(self, index: int | slice) -> "Floats | Shapes":
         if isinstance(index, slice):
-            return Shapes(self._points[index], self._ids[index])
+            return Shapes(self._points[index], self._ids[index], dimension=self._dimension)
         return self._points[index]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -64,10 +68,10 @@ class Shapes(Sequence[Floats]):
                     f"the shapes do not form one array: shape {self._ids[0]!r} has {len(self._points[0])} "
                     f"points and shape {name!r} has {len(points)}"
                 )
-        return np.array(self._points or np.empty((0, 0, 2)), dtype=dtype)
+        return np.array(self._points or np.empty((0, 0, self._dimension)), dtype=dtype)
 
     def __reduce__(self) -> tuple[type["Shapes"], tuple[Any, ...]]:
-        return Shapes, (self._points, self._ids, self._omitted)
+        return Shapes, (self._points, self._ids, self._omitted, self._dimension)
 
     def __repr__(self) -> str:
         counts = sorted({len(points) for points in self._points}) or [0]

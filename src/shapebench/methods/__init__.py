@@ -1,4 +1,4 @@
-"""Correspondence methods. They see contours, never a key."""
+"""Correspondence methods. They see shapes, never a key."""
 
 from .external import Command
 from .protocol import Method, call

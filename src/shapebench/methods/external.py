@@ -7,19 +7,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from .. import _checks, _processes, _random, _threads
-from .._types import CurvesLike, Floats, RngLike
+from .. import _checks, _processes, _random, _threads, kinds
+from .._types import Floats, RngLike
 from ..errors import InputError, MethodError
 from ..io import challenge_file
 from ..io.landmark_file import read_landmarks
 from ..io.shapes import numbered_ids
 
-_PLACEHOLDER = re.compile(r"\{(input|output|n_landmarks|closed|seed|threads)\}")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # How much of a failed program's output is shown.
 _TAIL_BYTES = 4000
@@ -30,9 +30,9 @@ _TAIL_LINES = 20
 class Command:
     """A method that runs a program, in the current folder and without a shell.
 
-    The program reads the contours from `{input}`, which is laid out as by `save_challenge`, and writes its
-    landmarks to `{output}`. It may also be told `{n_landmarks}`, `{closed}` (1 or 0), `{threads}` and a
-    `{seed}` for its own random choices. Other braces are passed on as they are.
+    The program reads the shapes from `{input}`, which is laid out as by `save_challenge`, and writes its
+    landmarks to `{output}`. It may also be told `{n_landmarks}`, `{threads}`, a `{seed}` for its own
+    random choices and, for curves, `{closed}` (1 or 0). Other braces are passed on as they are.
 
     Attributes:
         template: the command line. It is split into arguments first and filled in afterwards, so a path
@@ -46,7 +46,7 @@ class Command:
     template: str
     _: KW_ONLY
     timeout: float | None = 3600.0
-    format: challenge_file.Format = "csv"
+    format: str = "csv"
     version: str | None = None
 
     def __post_init__(self) -> None:
@@ -54,7 +54,7 @@ class Command:
             raise InputError(f"a command must be a string, got {type(self.template).__name__}")
         if self.timeout is not None:
             _checks.number(self.timeout, "timeout", least=0.001)
-        challenge_file.check_format(self.format)
+        _checks.choice(self.format, "format", challenge_file.formats())
         words = self.words()
         if missing := [p for p in ("{input}", "{output}") if not any(p in word for word in words)]:
             raise InputError(
@@ -100,39 +100,36 @@ class Command:
 
     def __call__(
         self,
-        contours: CurvesLike,
+        shapes: Any,
         *,
-        closed: bool,
         n_landmarks: int,
         rng: RngLike = None,
         threads: int | None = None,
+        **keywords: Any,
     ) -> list[Floats]:
-        curves = _checks.curves(contours, "contours", least_points=2)
-        closed, n_landmarks = _checks.flag(closed, "closed"), _checks.count(n_landmarks, "n_landmarks")
-        ids = numbered_ids(len(curves))
+        shapes = shapes if isinstance(shapes, Sized) else list(shapes)
+        kind, n_landmarks = kinds.of_shapes(shapes)(**keywords), _checks.count(n_landmarks, "n_landmarks")
+        ids, source = numbered_ids(len(shapes)), kind.files[_checks.choice(self.format, "format", kind.files)]
         executable = self.executable()
         with tempfile.TemporaryDirectory(prefix="shapebench-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
             output = folder / f"landmarks.{self.format}"
             challenge_file.write_challenge(
-                folder,
-                curves,
-                ids,
-                closed=closed,
-                n_landmarks=n_landmarks,
-                formats=[self.format],
-                overwrite=False,
+                folder, kind, shapes, ids, n_landmarks=n_landmarks, formats=[self.format], overwrite=False
             )
             values = {
-                "input": folder / challenge_file.CONTOURS[self.format],
+                "input": folder / source,
                 "output": output,
                 "n_landmarks": n_landmarks,
-                "closed": int(closed),
+                **{name: challenge_file.plain(value) for name, value in kind.keywords.items()},
                 "seed": _random.generator(rng).integers(2**31),
                 "threads": _threads.resolve(threads),
             }
             program, *arguments = self.words()
-            arguments = [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in arguments]
+            arguments = [
+                _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), word)
+                for word in arguments
+            ]
             with tempfile.TemporaryFile() as log:
                 try:
                     status = _run([str(executable), *arguments], log, self.timeout)
@@ -146,7 +143,7 @@ class Command:
                         problem += " but wrote nothing to {output}"
                     elif status == 0:
                         try:
-                            return read_landmarks(output, ids, n_landmarks)
+                            return read_landmarks(output, kind, ids, n_landmarks)
                         except InputError as error:
                             reason = str(error).replace(f"{folder}{os.sep}", "")
                             problem += f", but what it wrote cannot be used: {reason}"

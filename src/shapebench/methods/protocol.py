@@ -9,7 +9,8 @@ import numpy as np
 
 from .._checks import untensored
 
-# method(contours, *, closed, n_landmarks) -> (n, m, 2) landmarks; it may also take rng and threads.
+# method(shapes, *, n_landmarks) -> (n, m, d) landmarks. It also takes the keywords that its kind of shape
+# tells it, such as closed, and it may take rng and threads.
 Method: TypeAlias = Callable[..., Any]
 
 
@@ -33,13 +34,11 @@ def _receiver(method: Method) -> Method:
     return method
 
 
-def call(
-    method: Method, contours: Any, *, closed: bool, n_landmarks: int, rng: np.random.Generator, threads: int
-) -> Any:
+def call(method: Method, shapes: Any, *, rng: np.random.Generator, threads: int, **keywords: Any) -> Any:
     """Run `method`, with `rng` and `threads` if it accepts them. Tensors come back as arrays."""
     parameters = (signature(method) or inspect.Signature()).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     offered = {"rng": rng, "threads": threads}
     extras = {name: value for name, value in offered.items() if takes_any or name in parameters}
-    returned = method(contours, closed=closed, n_landmarks=n_landmarks, **extras)
+    returned = method(shapes, **keywords, **extras)
     return list(map(untensored, returned)) if isinstance(returned, list | tuple) else untensored(returned)

@@ -6,31 +6,23 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
+from .. import kinds
 from ..errors import InputError, MethodError
 from . import protocol
 from .protocol import Method
 
 ENTRY_POINT_GROUP = "shapebench.methods"
 
-# Imported on first use, so that listing them costs nothing.
-_BUILT_IN = {
-    "arc-length": "shapebench.methods.arc_length:arc_length",
-    "sdi": "shapebench.methods.sdi:sdi",
-    "t-mdl": "shapebench.methods.t_mdl:t_mdl",
-    "e-mdl": "shapebench.methods.descent:e_mdl",
-    "e-mdl-cur": "shapebench.methods.descent:e_mdl_cur",
-    "euc": "shapebench.methods.descent:euc",
-    "determinant": "shapebench.methods.descent:determinant",
-    "mdl": "shapebench.methods.mdl:mdl",
-}
-_ADAPTERS = {
-    "fdasrsf": "shapebench.methods.adapters.elastic:elastic",
-    "ktch": "shapebench.methods.adapters.sliding:sliding",
-    "pycpd": "shapebench.methods.adapters.drift:drift",
-}
 
-# The benchmark passes these itself.
-RESERVED = ("closed", "n_landmarks", "rng", "threads")
+def _own() -> dict[str, str]:
+    """Where each built-in method is, and then each adapter."""
+    tables = [kind.methods for kind in kinds.every()] + [kind.adapters for kind in kinds.every()]
+    return {name: reference for table in tables for name, reference in table.items()}
+
+
+def reserved() -> set[str]:
+    """The keywords that the benchmark passes itself."""
+    return {"n_landmarks", "rng", "threads", *(name for kind in kinds.every() for name in kind.told)}
 
 
 def _plugins() -> dict[str, set[str]]:
@@ -39,19 +31,19 @@ def _plugins() -> dict[str, set[str]]:
 
     offers: dict[str, set[str]] = {}
     for point in entry_points(group=ENTRY_POINT_GROUP):
-        if point.name not in (*_BUILT_IN, *_ADAPTERS, "oracle"):
+        if point.name not in (*_own(), "oracle"):
             offers.setdefault(point.name, set()).add(f"{point.module}:{point.attr or ''}")
     return offers
 
 
 def built_in_names() -> list[str]:
     """The methods that need nothing but shapebench."""
-    return list(_BUILT_IN)
+    return [name for kind in kinds.every() for name in kind.methods]
 
 
 def names() -> list[str]:
     """The names that `get` knows: built-in methods, adapters, then those of installed packages."""
-    return [*_BUILT_IN, *_ADAPTERS, *sorted(_plugins())]
+    return [*_own(), *sorted(_plugins())]
 
 
 def get(name: str, /, **options: Any) -> Method:
@@ -69,7 +61,7 @@ def get(name: str, /, **options: Any) -> Method:
 
 
 def _locate(name: str) -> str:
-    if reference := _BUILT_IN.get(name) or _ADAPTERS.get(name):
+    if reference := _own().get(name):
         return reference
     if ":" in name:
         return name
@@ -121,20 +113,26 @@ def _describe(error: BaseException) -> str:
 
 
 def _check_options(name: str, method: Method, options: Mapping[str, Any]) -> None:
-    if reserved := [option for option in options if option in RESERVED]:
-        raise InputError(f"{reserved[0]} is not an option of method {name!r}: the benchmark sets it")
+    if taken := [option for option in options if option in reserved()]:
+        raise InputError(f"{taken[0]} is not an option of method {name!r}: the benchmark sets it")
     if (signature := protocol.signature(method)) is None:
         return
     parameters = list(signature.parameters.values())
     if all(p.kind is not p.VAR_KEYWORD for p in parameters):
-        known = [p.name for p in parameters[1:] if p.name not in RESERVED and p.kind is not p.VAR_POSITIONAL]
+        known = [
+            p.name for p in parameters[1:] if p.name not in reserved() and p.kind is not p.VAR_POSITIONAL
+        ]
         if unknown := [option for option in options if option not in known]:
             offer = f"its options are {', '.join(known)}" if known else "it has none"
             raise InputError(f"method {name!r} has no option {unknown[0]!r}; {offer}")
     offered = {extra: None for extra in ("rng", "threads") if extra in signature.parameters}
-    try:
-        signature.bind(None, closed=None, n_landmarks=None, **offered, **options)
-    except TypeError as error:
-        raise InputError(
-            f"method {name!r} cannot be called as method(contours, closed=..., n_landmarks=...): {error}"
-        ) from None
+    faults = []
+    for kind in kinds.every():  # it need only suit one
+        passed = dict.fromkeys([*kind.told, "n_landmarks"])
+        try:
+            signature.bind(None, **passed, **offered, **options)
+        except TypeError as error:
+            faults.append(f"method({kind.noun}s, {', '.join(f'{p}=...' for p in passed)}): {error}")
+        else:
+            return
+    raise InputError(f"method {name!r} cannot be called as {'; nor as '.join(faults)}")

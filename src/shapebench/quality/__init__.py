@@ -1,6 +1,6 @@
 """Measures of a set of corresponded landmarks that need no truth. Lower is better in all of them."""
 
-from .curves import Curve, compactness, generalisation, specificity
+from .classical import Curve, compactness, generalisation, specificity
 from .objectives import DescriptionLength, description_length, determinant, thodberg_length
 
 __all__ = [

@@ -1,15 +1,15 @@
 """Principal components of corresponded landmarks, which every measure starts from."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from .. import _checks
-from .._types import CurvesLike, Floats
-from ..geometry import procrustes
-from ..model import MAX_LANDMARKS, repeats_first
-from ..screening.findings import Suspects, check_suspects, keyword, labels_of, survivors
-from ..screening.landmarks import screen_landmarks
+from .. import _checks, alignment, kinds
+from .._types import Floats, ShapesLike
+from ..findings import Suspects, keyword, labels_of, survivors
+from ..kind import Kind
+from ..model import principal_axes
 
 # Deviations below this share of the largest coordinate are round-off.
 _ROUND_OFF = 1e-13
@@ -17,12 +17,12 @@ _ROUND_OFF = 1e-13
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """n shapes of m landmarks as `mean + scores @ axes`, in r = min(n − 1, 2m) modes, largest first.
+    """n shapes of m landmarks as `mean + scores @ axes`, in r = min(n − 1, md) modes, largest first.
 
     Attributes:
-        mean: (2m,).
+        mean: (m, d).
         scores: (n, r).
-        axes: (r, 2m), orthonormal.
+        axes: (r, md), orthonormal.
     """
 
     mean: Floats
@@ -36,30 +36,29 @@ class Components:
         return variances
 
     def shapes(self, scores: Floats) -> Floats:
-        """The (k, m, 2) landmarks that have these scores in the leading modes."""
-        return (self.mean + scores @ self.axes[: scores.shape[1]]).reshape(len(scores), -1, 2)
+        """The (k, m, d) landmarks that have these scores in the leading modes."""
+        return self.mean + (scores @ self.axes[: scores.shape[1]]).reshape(len(scores), *self.mean.shape)
 
 
 def components(
-    landmarks: CurvesLike, align: bool, suspects: Suspects, closed: bool | None = None
+    landmarks: ShapesLike, align: bool, suspects: Suspects, kind: Kind | None = None
 ) -> Components:
     """Check and screen `landmarks`, align them to unit norm if asked, and decompose them."""
-    shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2)
-    _checks.count(shapes.shape[1], "the number of landmarks", most=MAX_LANDMARKS)
+    known = kind or kinds.of_shapes(landmarks)
+    shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2, dimension=known.dimension)
+    _checks.count(shapes.shape[1], "the number of landmarks", most=known.max_landmarks)
     align = _checks.flag(align, "align")
-    check_suspects(suspects)
-    if suspects != "keep":
-        findings = screen_landmarks(shapes, aligned=align)
+    if _checks.choice(suspects, "suspects", get_args(Suspects)) != "keep":
+        findings = known.screen(shapes, aligned=align)
         shapes = shapes[survivors(findings, labels_of(landmarks, len(shapes)), suspects, keyword)]
-    if closed and shapes.shape[1] > 3 and all(map(repeats_first, shapes)):
-        shapes = shapes[:, :-1]
+    if kind:
+        shapes = shapes[:, : kind.count_distinct(shapes.mean(axis=0), shapes - shapes.mean(axis=0))]
     if align:
-        shapes = procrustes.align(shapes)
-    vectors = shapes.reshape(len(shapes), -1)
-    mean = vectors.mean(axis=0)
-    left, sizes, axes = np.linalg.svd(vectors - mean, full_matrices=False)
-    sizes[sizes < _ROUND_OFF * np.abs(vectors).max() * np.sqrt(vectors.size)] = 0
+        shapes = alignment.align(shapes)
+    mean = shapes.mean(axis=0)
+    offsets = (shapes - mean).reshape(len(shapes), -1)
+    sizes, axes = (part[: len(shapes) - 1] for part in principal_axes(offsets))
+    scores = offsets @ axes.T * (sizes >= _ROUND_OFF * np.abs(shapes).max() * np.sqrt(shapes.size))
     # Signs follow the data, so that a seed draws the same samples in any frame and with any LAPACK.
-    signs = np.copysign(1, left[np.abs(left).argmax(axis=0), np.arange(len(sizes))])
-    kept = len(shapes) - 1
-    return Components(mean, (left * (sizes * signs))[:, :kept], (axes * signs[:, None])[:kept])
+    signs = np.copysign(1, scores[np.abs(scores).argmax(axis=0), np.arange(len(sizes))])
+    return Components(mean, scores * signs, axes * signs[:, None])

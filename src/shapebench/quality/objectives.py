@@ -11,9 +11,9 @@ import numpy as np
 
 from .. import _checks
 from .._blas import single_threaded_blas
-from .._types import CurvesLike, Floats
+from .._types import Floats, ShapesLike
 from ..errors import InputError
-from ..screening.findings import Suspects
+from ..findings import Suspects
 from . import costs
 from .components import components
 
@@ -22,7 +22,7 @@ _SMALLEST = 1e-150  # its square is still a normal number
 
 @dataclass(frozen=True, eq=False)
 class DescriptionLength:
-    """The length of the message that sends a set of shapes, in nats, for each of min(n − 1, 2m) modes.
+    """The length of the message that sends a set of shapes, in nats, for each of min(n − 1, md) modes.
 
     Attributes:
         deviations: the rms score, largest first.
@@ -50,7 +50,7 @@ class DescriptionLength:
 
 @single_threaded_blas()
 def determinant(
-    landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
+    landmarks: ShapesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
 ) -> float:
     """Kotcheff and Taylor's objective, regularised: ln det(I + C / cutoff²) for the covariance C.
 
@@ -62,7 +62,7 @@ def determinant(
 
 @single_threaded_blas()
 def thodberg_length(
-    landmarks: CurvesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
+    landmarks: ShapesLike, *, cutoff: float = costs.CUTOFF, align: bool = True, suspects: Suspects = "refuse"
 ) -> float:
     """Thodberg's description length: Σ 1 + ln(λ / cutoff²) over modes above the cut, λ / cutoff² below it."""
     cutoff = _checks.number(cutoff, "cutoff", least=_SMALLEST)
@@ -71,7 +71,7 @@ def thodberg_length(
 
 @single_threaded_blas()
 def description_length(
-    landmarks: CurvesLike,
+    landmarks: ShapesLike,
     *,
     quantum: float = costs.QUANTUM,
     max_deviation: float = 1.0,
@@ -81,7 +81,7 @@ def description_length(
     """The full description length of Davies et al., by mode and in total.
 
     Args:
-        landmarks: (n, m, 2).
+        landmarks: (n, m, d).
         quantum: Δ, the accuracy to which the scores are sent.
         max_deviation: the largest deviation that the code allows a mode.
         align: whether to apply Procrustes alignment to unit norm first.

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
-from ..benchmark.study import Measure, Slot, Study
-from ..benchmark.study.summary import Row, words
+from ..study import Measure, Slot, Study
+from ..study.summary import Row, words
 from . import style
 from .diagnosis import CLASSICAL, Diagnosis
 from .text import figure_label
@@ -111,7 +111,7 @@ def sweep(study: Study, varied: Literal["n_shapes", "noise"], by: Measure) -> Fi
                 errors = values.std(axis=1, ddof=1) / np.sqrt(plan.repeats)
                 axes.vlines(levels, means - errors, means + errors, color=pen["color"], linewidth=0.8)
         if varied == "n_shapes":
-            axes.set(xscale="log", xlabel="contours in the challenge, n")
+            axes.set(xscale="log", xlabel="shapes in the challenge, n")
             axes.minorticks_off()
             other = f", noise {start.noise:g}" if any(plan.noise) else ""
         else:

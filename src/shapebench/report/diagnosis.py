@@ -1,6 +1,5 @@
 """A closer look at what a method returned in a study's first repeat."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +11,10 @@ from .._types import Floats
 from ..benchmark.coupling import Coupling, couple
 from ..benchmark.distance import match_coupled
 from ..benchmark.result import Score
-from ..benchmark.study import Sample
+from ..benchmark.settings import Settings
 from ..errors import InputError
 from ..model import PointDistributionModel
+from ..study import KeptLandmarks
 
 CLASSICAL = ("compactness", "generalisation", "specificity")
 CURVE_MODES = 12
@@ -41,7 +41,7 @@ class Mode:
 
     Attributes:
         share: of the model's variance.
-        ends: (2, m, 2), as from `mode_ends`, in the same order as the true mode's.
+        ends: (2, m, d), as from `mode_ends`, in the same order as the true mode's.
         counterpart: the true mode's index; None if there is none like it.
     """
 
@@ -61,7 +61,7 @@ class Diagnosis:
         pairs: the matched samples that lie farthest apart.
     """
 
-    sample: Sample
+    sample: KeptLandmarks
     score: Score
     model: PointDistributionModel
     curves: dict[str, quality.Curve]
@@ -69,8 +69,10 @@ class Diagnosis:
     pairs: list[Pair]
 
 
-def diagnose(sample: Sample, score: Score, truth: PointDistributionModel, threads: int | None) -> Diagnosis:
-    model, protocol = PointDistributionModel.fit(sample.landmarks, closed=truth.closed), score.protocol
+def diagnose(
+    sample: KeptLandmarks, score: Score, truth: PointDistributionModel, threads: int | None
+) -> Diagnosis:
+    model, protocol = PointDistributionModel.fit(sample.landmarks, kind=sample.kind), score.protocol
     # A method that reverses some shapes is measured as it was scored: with them.
     options: dict[str, Any] = {"max_modes": CURVE_MODES, "suspects": "keep"}
     try:
@@ -81,10 +83,11 @@ def diagnose(sample: Sample, score: Score, truth: PointDistributionModel, thread
         }
     except InputError:
         curves = {}
-    protocol = dataclasses.replace(protocol, n_samples=min(protocol.n_samples, _MOST_SAMPLES))
+    n_samples = min(protocol.n_samples, _MOST_SAMPLES)
+    settings = Settings.of(truth, protocol.seed, n_samples=n_samples, resolution=protocol.resolution)
     with single_threaded_blas():
         coupling = couple(truth, model)
-        matched = match_coupled(coupling, protocol, _threads.resolve(threads))
+        matched = match_coupled(coupling, settings, _threads.resolve(threads))
     farthest = np.argsort(-matched.distances, kind="stable")[:SHOWN_PAIRS]
     pairs = [Pair(matched.true[i], matched.recovered[i], float(matched.distances[i])) for i in farthest]
     return Diagnosis(sample, score, model, curves, _modes(coupling), pairs)
@@ -92,7 +95,7 @@ def diagnose(sample: Sample, score: Score, truth: PointDistributionModel, thread
 
 def mode_ends(model: PointDistributionModel, index: int) -> Floats:
     """The mean moved down and up one mode."""
-    step = DEVIATIONS * np.sqrt(model.variances[index]) * model.modes[index]
+    step = DEVIATIONS * model.deviations[index]
     return np.stack([model.mean - step, model.mean + step])
 
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from .. import _text, truths
 from .._types import Progress
-from ..benchmark.scoring import ORACLE
-from ..benchmark.study import Condition, Measure, Study, summary
+from ..benchmark.calling import ORACLE
+from ..study import Condition, Measure, Study, summary
 from . import charts, galleries, style, text
 from .diagnosis import CLASSICAL, CURVE_MODES, DEVIATIONS, Diagnosis, diagnose
 
@@ -104,6 +104,7 @@ def build(
         measure=summary.words(by),
         threads=sorted({cell.threads for cell in study.cells.values()}),
         deviations=DEVIATIONS,
+        error_unit=next(iter(study.plan.truths.values())).kind.error_unit,
     )
     return html.encode(errors="backslashreplace").decode(), figures.files
 

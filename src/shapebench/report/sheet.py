@@ -1,7 +1,7 @@
 """A grid of shapes, which the galleries draw on."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,28 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from .._types import Floats
-from ..geometry import splines
+from ..kind import Kind
 from . import style
 from .text import figure_label
 
 _LABEL_WIDTH = 1.7  # inches
 _MOST_HEIGHT = 1.3
 _CAPTION_HEIGHT = 0.2
-_MOST_POINTS = 256
 
 
 class Sheet:
-    """A grid of shapes at one scale. It is one plot, measured in inches, since many small ones are slow."""
+    """A grid of shapes at one scale, seen in x and y. It is one plot, in inches, since many are slow."""
 
     def __init__(
-        self,
-        labels: Sequence[str],
-        columns: int,
-        shapes: Sequence[Floats],
-        *,
-        closed: bool,
-        rows_per_group: int = 1,
+        self, labels: Sequence[str], columns: int, shapes: Iterable[Any], rows_per_group: int = 1
     ) -> None:
-        points = np.concatenate([shape.reshape(-1, 2) for shape in shapes])
+        points = np.concatenate([np.asarray(shape)[:, :2] for shape in shapes])
         low, high = points.min(axis=0), points.max(axis=0)
         size = np.maximum(high - low, 1e-6 * (high - low).max() or 1)
         self.width = (style.WIDTH - _LABEL_WIDTH) / columns
         self.scale = min(0.92 * self.width / size[0], _MOST_HEIGHT / size[1])
         self.height = max(self.scale * size[1], 0.3) + _CAPTION_HEIGHT + 0.08
-        self.centre, self.closed = (low + high) / 2, closed
+        self.centre = (low + high) / 2
         self.figure = Figure(figsize=(style.WIDTH, len(labels) * self.height))
         self.axes = self.figure.add_axes(
             (0, 0, 1, 1), xlim=(0, style.WIDTH), ylim=(-len(labels) * self.height, 0)
@@ -51,19 +44,15 @@ class Sheet:
 
     def place(self, points: Floats, row: int, column: int) -> Floats:
         middle = _LABEL_WIDTH + (column + 0.5) * self.width, _CAPTION_HEIGHT / 2 - (row + 0.5) * self.height
-        placed: Floats = (points - self.centre) * self.scale + middle
+        placed: Floats = (points[:, :2] - self.centre) * self.scale + middle
         return placed
 
-    def curve(self, points: Floats, row: int, column: int, *, filled: bool = False, **pen: Any) -> None:
-        """The spline through `points`, or the region inside it."""
-        if len(points) < _MOST_POINTS:
-            points = splines.catmull_rom(points, closed=self.closed, steps=-(-_MOST_POINTS // len(points)))
-        x, y = self.place(np.concatenate([points, points[:1]]) if self.closed else points, row, column).T
-        if filled:
-            self.axes.fill(x, y, linewidth=0, **pen)
-        else:
-            pen.setdefault("linewidth", 0.9)
-            self.axes.plot(x, y, **pen)
+    def draw(
+        self, kind: Kind, shape: Any, row: int, column: int, *, filled: bool = False, **pen: Any
+    ) -> None:
+        """A model's landmarks or a given shape: its outline, or the region inside."""
+        pen = pen if filled else {"linewidth": 0.9} | pen
+        kind.draw(self.axes, shape, lambda points: self.place(points, row, column), filled=filled, **pen)
 
     def dots(self, by_index: Floats) -> None:
         """(m, k, 2) placed landmarks of k shapes, coloured by index, with the first one ringed."""

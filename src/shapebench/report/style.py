@@ -12,7 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..benchmark.scoring import ORACLE
+from ..benchmark.calling import ORACLE
 
 WIDTH = 10.0  # inches
 INK, MUTED, FAINT = "#1c2330", "#667085", "#d5d9e0"
@@ -55,9 +55,9 @@ def applied() -> Iterator[None]:
         yield
 
 
-def render(figure: Figure, format: str) -> bytes:
+def render(figure: Figure, format: str, **options: Any) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format=format, dpi=150, metadata=_UNDATED.get(format))
+    figure.savefig(file, format=format, dpi=150, metadata=_UNDATED.get(format), **options)
     return file.getvalue()
 
 

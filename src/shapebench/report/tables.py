@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._text import number
-from ..benchmark.scoring import ORACLE
-from ..benchmark.study import Condition, Measure, Study, summary
-from ..benchmark.study.differences import mean_interval
+from ..benchmark.calling import ORACLE
+from ..study import Condition, Measure, Study, summary
+from ..study.differences import mean_interval
 from . import text
 
 _WITH_INTERVALS = ("distance", "excess")

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .. import _extras
-from .._types import Progress
-from ..benchmark.study import Measure, Study, load_study, store
+from .._text import either
+from .._types import Floats, Progress
 from ..errors import InputError
 from ..io.atomic import PathLike, atomic_write, check_writable
+from ..model import PointDistributionModel
+from ..study import Measure, Study, load_study, store
 
 FORMAT_VERSION = 1
 FIGURE_FORMATS = ("svg", "pdf", "png")
@@ -80,6 +82,22 @@ def save_figure_2(study: Study, folder: PathLike) -> None:
         for name in store.FIGURES:
             with atomic_write(Path(folder, name), overwrite=True) as file:
                 file.write(style.render(figure, Path(name).suffix[1:]))
+
+
+def save_model_figure(
+    model: PointDistributionModel, path: Path, *, n_modes: int, samples: Floats, title: str, overwrite: bool
+) -> None:
+    """Draw a model's mean, its modes and `samples`, in the format that the suffix of `path` names."""
+    if (format := path.suffix.lower().removeprefix(".")) not in FIGURE_FORMATS:
+        raise InputError(f"{path}: a figure's name must end in {either(f'.{f}' for f in FIGURE_FORMATS)}")
+    check_writable(path, overwrite=overwrite)
+    _extras.require("matplotlib", extra="plot", purpose="drawing a model")
+    from . import galleries, style
+
+    with style.applied(), atomic_write(path, overwrite=overwrite) as file:
+        figure = galleries.model(model, n_modes, samples)
+        figure.suptitle(f"{title}: {model.n_landmarks} landmarks, {model.kind}", y=1, va="bottom")
+        file.write(style.render(figure, format, bbox_inches="tight"))
 
 
 def _digest(content: bytes) -> str:

@@ -1,45 +1,48 @@
-"""The built-in true models. All are synthetic, and frozen as files in this folder."""
+"""The built-in true models. All are synthetic, and frozen as files in their kind's folder."""
 
+import importlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import TypeAlias
 
+from .. import kinds
 from ..errors import FormatError, InputError
 from ..io.atomic import PathLike
 from ..io.model_file import read_model
+from ..kind import Kind
 from ..model import PointDistributionModel
 
 ModelLike: TypeAlias = PointDistributionModel | PathLike
 
-_FOLDER = Path(__file__).parent
 
-_DESCRIPTIONS = {
-    "bump": "a box with a half-disc that slides along its top",
-    "callosum": "the corpus callosum in the midsagittal plane",
-    "femur": "the upper femur from the front, cut across the shaft",
-    "hand": "a hand with five articulated digits, cut at the wrist",
-    "kidney": "a kidney from the front, cut at the hilum",
-    "starfish": "five nearly equal arms, with a small knob as the one sure sign of the start",
-    "vertebra": "a vertebra from above, with sharp processes",
-}
+def __getattr__(name: str) -> dict[str, tuple[str, ...]]:
+    """`SUITES`, the named sets of truths. It is made on request, since the kinds import this module."""
+    if name != "SUITES":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return {name: suite for kind in kinds.every() for name, suite in kind.suites.items()}
 
-SUITES = {
-    "paper": ("kidney", "callosum", "femur"),
-    "standard": ("kidney", "callosum", "femur", "bump", "hand", "vertebra", "starfish"),
-}
+
+def _kinds() -> dict[str, type[Kind]]:
+    return {name: kind for kind in kinds.every() for name in kind.truths}
 
 
 def names() -> list[str]:
     """The names of the built-in truths."""
-    return sorted(_DESCRIPTIONS)
+    return sorted(_kinds())
 
 
 def description(name: str) -> str:
     """One line on what the built-in truth `name` shows."""
     if name not in names():
         raise InputError(f"{name!r} is not a built-in truth; those are {', '.join(names())}")
-    return _DESCRIPTIONS[name]
+    return _kinds()[name].truths[name]
+
+
+def package(name: str) -> ModuleType:
+    """Where a built-in truth's file and its generator are: in `truths`, beside the module of its kind."""
+    return importlib.import_module("..truths", _kinds()[name].__module__)
 
 
 def load_model(source: ModelLike) -> PointDistributionModel:
@@ -50,7 +53,7 @@ def load_model(source: ModelLike) -> PointDistributionModel:
         hint = "; fit a model to shapes with model_from_outlines" if isinstance(source, Iterable) else ""
         raise InputError(f"expected a model, a built-in name or a path, got {type(source).__name__}{hint}")
     if source in names():
-        return read_model(_FOLDER / f"{source}.npz")
+        return read_model(Path(package(str(source)).__path__[0], f"{source}.npz"))
     if not os.path.exists(source):
         raise InputError(f"{source}: no such model file; the built-in truths are {', '.join(names())}")
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..._extras import require
-from . import grid, tables
+from . import cell_table, tables
 from .base import (
     MAX_POINTS,
     Found,
@@ -29,7 +29,7 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _rows(sheet: Any) -> Iterator[grid.Row]:
+def _rows(sheet: Any) -> Iterator[cell_table.Row]:
     sheet.reset_dimensions()  # some programs declare a wrong size, and rows past it would be lost
     n_cells = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -50,7 +50,7 @@ def _choose(sheets: dict[str, Any], name: str | None) -> Any:
     filled = [
         title
         for title, sheet in sheets.items()
-        if any(grid.count_numeric(row) > 1 for _, row in itertools.islice(_rows(sheet), 1000))
+        if any(cell_table.count_numeric(row) > 1 for _, row in itertools.islice(_rows(sheet), 1000))
     ]
     if len(filled) > 1:
         raise Unreadable(f"several sheets hold numbers; set {option('sheet')} to one of {listing(filled)}")
@@ -67,7 +67,7 @@ def read_xlsx(file: BinaryIO, options: Options) -> Found:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         try:
             sheet = _choose({sheet.title: sheet for sheet in book.worksheets}, options.sheet)
-            cells = grid.from_rows(_rows(sheet), options)
+            cells = cell_table.from_rows(_rows(sheet), options)
         finally:
             book.close()
-    return tables.read_grid(cells, options)
+    return tables.read_table(cells, options)

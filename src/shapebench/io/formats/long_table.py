@@ -10,7 +10,7 @@ import numpy as np
 from ..._types import Indices
 from . import headers, numerals
 from .base import MAX_SHAPES, OMIT, Found, Options, Unreadable, by_number, option, planar, quote, within
-from .grid import Grid
+from .cell_table import CellTable
 
 CHOOSE_COLUMNS = f"set {option('columns')} to the names or numbers of the columns, as 'x,y' or 'shape,x,y'"
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
@@ -57,9 +57,9 @@ def counts_up(cells: Sequence[str]) -> bool:
     return all(b in (numbers[0], (a or 0) + 1) for a, b in itertools.pairwise(numbers))
 
 
-def roles_by_name(grid: Grid, axes: list[int]) -> Roles:
+def roles_by_name(table: CellTable, axes: list[int]) -> Roles:
     """The roles of the columns beside a header's x and y."""
-    header, columns = grid.header, grid.columns
+    header, columns = table.header, table.columns
     point = next((c for c in headers.named(header, headers.POINT_NAMES) if c not in axes), None)
     # A column that differs on every row labels points, even under a name such as "id".
     others = [c for c, cells in enumerate(columns) if c not in (*axes, point) and len({*cells}) < len(cells)]
@@ -69,103 +69,105 @@ def roles_by_name(grid: Grid, axes: list[int]) -> Roles:
     likely = named + [c for c in groups if c < axes[0]]
     likely = [c for c in likely if point is not None or not counts_up(columns[c])]
     shape = (headers.named(header, ["shape"]) + likely)[:1]
-    ids = _row_ids(grid, shape[0]) if shape else [""] * len(grid.lines)
+    ids = _row_ids(table, shape[0]) if shape else [""] * len(table.lines)
     for column in groups if shape else labels:
         if [column] != shape and len({*zip(ids, columns[column], strict=True)}) > len({*ids}):
             both = f", or if it does, as '{shape[0] + 1}+{column + 1},x,y'" if shape else ""
-            raise Unreadable(f"{grid.name(column)} may mark more shapes; {CHOOSE_COLUMNS}{both}")
+            raise Unreadable(f"{table.name(column)} may mark more shapes; {CHOOSE_COLUMNS}{both}")
     for column in headers.named(header, ["index", "idx"]) if point is None else []:
         rows = itertools.pairwise(zip(ids, map(numerals.whole, columns[column]), strict=True))
         if any(a == b and (i or 0) > (j or 0) for (a, i), (b, j) in rows):
             remedy = f"{CHOOSE_COLUMNS} to keep their order, or as 'shape,point,x,y' to sort them"
-            raise Unreadable(f"the rows are not in the order of {grid.name(column)}; {remedy}")
+            raise Unreadable(f"the rows are not in the order of {table.name(column)}; {remedy}")
     return Roles(axes, shape, point)
 
 
-def roles_by_content(grid: Grid, columns: list[int], options: Options) -> Roles | None:
+def roles_by_content(table: CellTable, columns: list[int], options: Options) -> Roles | None:
     """The roles of columns without telling names, or None if they are not one point to a row."""
-    first, rest = grid.columns[columns[0]], columns[1:]
+    first, rest = table.columns[columns[0]], columns[1:]
     if len(columns) < 3 or options.layout == "points,xy":
         return Roles(columns) if len(columns) in (2, 3) and options.layout != "long" else None
     text = not any(map(numerals.is_numeric, first[:2]))
     if len(columns) > 4 or (text and len({*first}) == len(first)):
         return Roles(rest) if len(columns) == 3 else None  # the first column names the points
     numbered = _in_runs(first) and is_label(first) and len([*itertools.groupby(first)]) == len({*first})
-    if options.layout == "long" or text or (numbered and len({*grid.columns[columns[2]]}) > 1):
-        point = rest.pop(0) if len(rest) == 3 and counts_up(grid.columns[rest[0]]) else None
+    if options.layout == "long" or text or (numbered and len({*table.columns[columns[2]]}) > 1):
+        point = rest.pop(0) if len(rest) == 3 and counts_up(table.columns[rest[0]]) else None
         return Roles(rest, columns[:1], point)
     return Roles(columns) if len(columns) == 3 else None
 
 
-def _row_ids(grid: Grid, column: int) -> list[str]:
+def _row_ids(table: CellTable, column: int) -> list[str]:
     """Each row's shape. An id may stand on its first row alone, as merged cells leave it."""
-    ids = read_ids(grid.columns[column])
+    ids = read_ids(table.columns[column])
     given = list(filter(None, ids))
     if "" in ids and (not ids[0] or len(given) > len({*given})):
-        raise Unreadable(f"the shape's id, in {grid.name(column)}, is missing", grid.lines[ids.index("")])
+        raise Unreadable(f"the shape's id, in {table.name(column)}, is missing", table.lines[ids.index("")])
     return [given[i] for i in np.cumsum(list(map(bool, ids))) - 1] if "" in ids else ids
 
 
-def _sorted_rows(grid: Grid, point: int, ids: list[str], codes: Indices) -> tuple[Indices, Indices]:
+def _sorted_rows(table: CellTable, point: int, ids: list[str], codes: Indices) -> tuple[Indices, Indices]:
     """The rows in order of shape and then of point, and those that follow a skipped point."""
-    cells = grid.columns[point]
+    cells = table.columns[point]
     ranks = _codes(cells, by_number(dict.fromkeys(cells)))
     if any(map(numerals.is_numeric, {*cells})):
-        numbers = numerals.parse(cells, lambda i: ("the point's number", grid.lines[i]), Options())
+        numbers = numerals.parse(cells, lambda i: ("the point's number", table.lines[i]), Options())
         ranks = np.unique(numbers, return_inverse=True)[1]
     order, counts = np.lexsort((ranks, codes)), np.bincount(codes)
     for row in order[1:][(np.diff(codes[order]) == 0) & (np.diff(ranks[order]) == 0)][:1]:
         cause = f"point {quote(cells[row])}{f' of shape {quote(ids[row])}' * bool(ids[row])} appears twice"
-        raise Unreadable(f"{cause}; to ignore {grid.name(point)}, {CHOOSE_COLUMNS}", grid.lines[row])
+        raise Unreadable(f"{cause}; to ignore {table.name(point)}, {CHOOSE_COLUMNS}", table.lines[row])
     # Shapes that share one numbering may differ in length, but a number skipped is a point missing.
     return order, np.flatnonzero((ranks >= counts[codes]) & (ranks.max() < counts.max()))
 
 
-def read_long(grid: Grid, roles: Roles, options: Options) -> Found:
-    n_rows, n_axes = len(grid.lines), len(roles.axes)
-    steps = np.diff(grid.lines)
-    gaps = steps > steps.min(initial=grid.lines[-1])  # a file may be double-spaced throughout
+def read_long(table: CellTable, roles: Roles, options: Options) -> Found:
+    n_rows, n_axes = len(table.lines), len(roles.axes)
+    steps = np.diff(table.lines)
+    gaps = steps > steps.min(initial=table.lines[-1])  # a file may be double-spaced throughout
     ids, blocks = [""] * n_rows, np.cumsum(np.append(1, gaps))
     if options.layout == "blocks":
         ids = list(map(str, blocks))
     elif roles.shape:
-        ids = list(map("/".join, zip(*(_row_ids(grid, column) for column in roles.shape), strict=True)))
+        ids = list(map("/".join, zip(*(_row_ids(table, column) for column in roles.shape), strict=True)))
     elif options.layout is None and (np.bincount(blocks) > 1).sum() > 1:
         remedy = f"set {option('layout')} to 'blocks' if so, or to 'points,xy' if not"
-        line = grid.lines[gaps.argmax()] + 1
+        line = table.lines[gaps.argmax()] + 1
         raise Unreadable(f"a blank row or a comment between points may start another shape; {remedy}", line)
 
     def locate(cell: int) -> tuple[str, int]:
         row, axis = divmod(cell, n_axes)
-        return "xyz"[axis] + (f" of shape {quote(ids[row])}" if ids[row] else ""), grid.lines[row]
+        return "xyz"[axis] + (f" of shape {quote(ids[row])}" if ids[row] else ""), table.lines[row]
 
     cells = [""] * (n_rows * n_axes)
     for axis, column in enumerate(roles.axes):
-        cells[axis::n_axes] = grid.columns[column]
-    values = numerals.parse(cells, locate, options, grid.delimiter).reshape(n_rows, n_axes)
+        cells[axis::n_axes] = table.columns[column]
+    values = numerals.parse(cells, locate, options, table.delimiter).reshape(n_rows, n_axes)
     within(len(names := list(dict.fromkeys(ids))), MAX_SHAPES, "shapes")
     counts = np.bincount(codes := _codes(ids, names))
     if counts.min() == 1 and counts.max() >= _LEAST_RUN:
         row = int(np.argmax(codes == counts.argmin()))
         cause = "has a single point; is it a mistyped id or a row of totals?"
-        raise Unreadable(f"shape {quote(ids[row])} {cause}", grid.lines[row])
+        raise Unreadable(f"shape {quote(ids[row])} {cause}", table.lines[row])
     order = np.argsort(codes, kind="stable")
     if roles.point is not None:
-        order, skips = _sorted_rows(grid, roles.point, ids, codes)
+        order, skips = _sorted_rows(table, roles.point, ids, codes)
         if len(skips) and not options.incomplete:
-            remedy = f"{OMIT}; to ignore {grid.name(roles.point)}, {CHOOSE_COLUMNS}"
+            remedy = f"{OMIT}; to ignore {table.name(roles.point)}, {CHOOSE_COLUMNS}"
             raise Unreadable(f"shape {quote(ids[skips[0]])} lacks a point that others have; {remedy}")
         values[skips] = np.nan
     elif row := int(np.argmax(np.diff(codes, prepend=0) < 0)):
         turns = (codes == np.arange(n_rows) % len(names)).all()  # as the names of points do too
-        named = {*roles.shape} & {*headers.named(grid.header, ("shape", "specimen", "contour", "outline"))}
+        named = {*roles.shape} & {*headers.named(table.header, ("shape", "specimen", "contour", "outline"))}
         if not (turns and (named or options.layout or options.columns)):
             remedy = f"if these are ids of shapes and not of points, set {option('layout')} to 'long'"
             remedy = remedy if turns else "give each shape its own id, and keep its rows together"
-            raise Unreadable(f"shape {quote(ids[row])} appears again after others; {remedy}", grid.lines[row])
+            raise Unreadable(
+                f"shape {quote(ids[row])} appears again after others; {remedy}", table.lines[row]
+            )
     remedy = f". If the columns are not x, y and z, or to leave z out, {CHOOSE_COLUMNS}"
     shapes = [
-        planar(values[rows], f"shape {quote(name)}" if name else "the shape", grid.lines[rows[0]], remedy)
+        planar(values[rows], f"shape {quote(name)}" if name else "the shape", table.lines[rows[0]], remedy)
         for name, rows in zip(names, np.split(order, np.cumsum(counts)[:-1]), strict=True)
     ]
     return Found(shapes, names if names[0] else None)

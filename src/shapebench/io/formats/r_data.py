@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..._extras import require
-from . import grid, tables
+from . import cell_table, tables
 from .arrays import Array, choose, read_variables
 from .base import MAX_BYTES, MAX_POINTS, Found, Options, Unreadable, distinct, library_reading, option, within
 
@@ -74,7 +74,7 @@ def _numbers(value: Any) -> Array:
     return np.asarray(np.ma.filled(array.astype(np.result_type(array, float)), np.nan))
 
 
-def _rows(frame: Any) -> Iterator[grid.Row]:
+def _rows(frame: Any) -> Iterator[cell_table.Row]:
     """A data frame as text. Its row names, unless they are mere numbers, come last as the column id."""
     if not all(str(name).isdigit() for name in frame.index) and "id" not in frame.columns:
         frame = frame.assign(id=frame.index)
@@ -94,7 +94,7 @@ def read_r(file: BinaryIO, options: Options) -> Found:
         return read_variables(variables, options, matlab=False)
     value, array = values[names[0]], variables[names[0]]
     if hasattr(value, "columns"):
-        return tables.read_grid(grid.from_rows(_rows(value), options), options)
+        return tables.read_table(cell_table.from_rows(_rows(value), options), options)
     if options.columns is not None:
         raise Unreadable(f"{option('columns')} applies to a data frame, and this variable is not one")
     layout = options.layout

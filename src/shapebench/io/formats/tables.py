@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from . import headers, layouts
 from .base import Found, Options, Unreadable, listing, option
-from .grid import Grid, from_text
+from .cell_table import CellTable, from_text
 from .long_table import CHOOSE_COLUMNS, Roles, read_long, roles_by_content, roles_by_name
 from .wide_table import read_matrix, read_wide
 
 
 def read_text(text: str, options: Options) -> Found:
-    return read_grid(from_text(text, options), options)
+    return read_table(from_text(text, options), options)
 
 
 def read_particles(text: str, options: Options) -> Found:
@@ -18,36 +18,36 @@ def read_particles(text: str, options: Options) -> Found:
     return read_text(text, replace(options, layout="points,xy"))
 
 
-def read_grid(grid: Grid, options: Options) -> Found:
-    header = grid.header
+def read_table(table: CellTable, options: Options) -> Found:
+    header = table.header
     if options.layout not in (None, "long", "blocks", "points,xy"):
-        return read_matrix(grid, options)
+        return read_matrix(table, options)
     if options.columns is not None:
-        return read_long(grid, _chosen_roles(grid, options.columns), options)
+        return read_long(table, _chosen_roles(table, options.columns), options)
     if headers.names_coordinates(header):
-        return _read_named(grid, options)
-    columns = grid.past_row_names()
-    if roles := roles_by_content(grid, columns, options):
+        return _read_named(table, options)
+    columns = table.past_row_names()
+    if roles := roles_by_content(table, columns, options):
         names = [header[c] for c in roles.axes if header]
-        if not headers.are_plain(names, may_be_title=grid.delimiter == " "):
+        if not headers.are_plain(names, may_be_title=table.delimiter == " "):
             raise Unreadable(f"the columns are {listing(header)}, not x and y; {CHOOSE_COLUMNS}")
-        return read_long(grid, roles, options)
-    ambiguity = layouts.ambiguous_matrix(len(grid.lines), len(columns))
+        return read_long(table, roles, options)
+    ambiguity = layouts.ambiguous_matrix(len(table.lines), len(columns))
     raise Unreadable(f"{ambiguity}. If each row is a point, {CHOOSE_COLUMNS}")
 
 
-def _chosen_roles(grid: Grid, choice: str) -> Roles:
+def _chosen_roles(table: CellTable, choice: str) -> Roles:
     """`specimen+side,x,y` makes a shape of each side of each specimen."""
     first, *rest = choice.split(",")
-    chosen = grid.find(([first] if first in grid.header else first.split("+")) + rest)
+    chosen = table.find(([first] if first in table.header else first.split("+")) + rest)
     if len(rest) not in (1, 2, 3) or len({*chosen}) < len(chosen):
         raise Unreadable(f"{option('columns')} takes 'x,y', 'shape,x,y' or 'shape,point,x,y', all different")
     return Roles(chosen[-2:], chosen[: -max(len(rest), 2)], chosen[-3] if len(rest) == 3 else None)
 
 
-def _read_named(grid: Grid, options: Options) -> Found:
-    points = headers.coordinates(grid.header)
-    if (bare := points.get("")) and [grid.header[c] for c in bare.get("x", [])] == ["X", "x"]:
+def _read_named(table: CellTable, options: Options) -> Found:
+    points = headers.coordinates(table.header)
+    if (bare := points.get("")) and [table.header[c] for c in bare.get("x", [])] == ["X", "x"]:
         del bare["x"][0]  # R calls its row names X on reading them back
     numbered = {label for label in points if any(map(str.isdigit, label))}
     paired = {label: axes for label, axes in points.items() if "x" in axes and "y" in axes}
@@ -61,9 +61,9 @@ def _read_named(grid: Grid, options: Options) -> Found:
         )
     columns = [[axes[axis][0] for axis in "xyz" if axis in axes] for axes in paired.values()]
     if len(columns) == 1:
-        return read_long(grid, roles_by_name(grid, columns[0]), options)
+        return read_long(table, roles_by_name(table, columns[0]), options)
     if odd := sorted(numbered - paired.keys()):
-        raise Unreadable(f"{grid.name(min(points[odd[0]].values())[0])} lacks its other coordinate")
+        raise Unreadable(f"{table.name(min(points[odd[0]].values())[0])} lacks its other coordinate")
     if len({*map(len, columns)}) > 1:
         raise Unreadable("some points have a z column and some do not")
-    return read_wide(grid, columns, options)
+    return read_wide(table, columns, options)

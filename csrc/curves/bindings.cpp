@@ -1,0 +1,211 @@
+// The geometry of curves, as Python calls it.
+#include <pybind11/functional.h>
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "common/binding.hpp"
+#include "crossings.hpp"
+#include "locality_order.hpp"
+#include "outline_stats.hpp"
+#include "polygon_set.hpp"
+#include "projection.hpp"
+#include "risk.hpp"
+#include "spline.hpp"
+#include "strip_plan.hpp"
+#include "sweep.hpp"
+
+using namespace shapebench;
+
+namespace {
+
+using Pair = std::array<double, 2>;
+
+// Each of n sets of queries on a path of its own.
+py::tuple project_points(const Array<double>& paths, const Array<double>& queries) {
+    require(paths.ndim() == 3 && paths.shape(1) >= 2 && paths.shape(2) == 2,
+            "paths must have shape (n, v, 2), with two points at least");
+    require(queries.ndim() == 3 && queries.shape(0) == paths.shape(0) && queries.shape(2) == 2,
+            "queries must have shape (n, q, 2)");
+    const py::ssize_t n = paths.shape(0), v = paths.shape(1), q = queries.shape(1);
+    const Point* from = reinterpret_cast<const Point*>(paths.data());
+    const Point* to = reinterpret_cast<const Point*>(queries.data());
+    Array<double> positions({n, q}), distances({n, q});
+    double *along = positions.mutable_data(), *away = distances.mutable_data();
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < n; ++k)
+            project(from + k * v, v, to + k * q, q, along + k * q, away + k * q);
+    });
+    return py::make_tuple(positions, distances);
+}
+
+Array<double> splines(const Array<double>& control, const Array<double>& weights, bool closed) {
+    require(control.ndim() == 3 && control.shape(1) >= 2 && control.shape(2) == 2,
+            "control must have shape (n, m, 2)");
+    const py::ssize_t n = control.shape(0), m = control.shape(1), steps = steps_of(weights);
+    const auto size = static_cast<py::ssize_t>(spline_size(m, steps, closed));
+    Array<double> curves({n, size, py::ssize_t{2}});
+    const Point* from = reinterpret_cast<const Point*>(control.data());
+    Point* to = reinterpret_cast<Point*>(curves.mutable_data());
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < n; ++k)
+            spline(from + k * m, m, weights.data(), steps, closed, to + k * size);
+    });
+    return curves;
+}
+
+Array<double> bounding_boxes(py::handle set) {
+    PolygonSet polygons(set);
+    Array<double> boxes({polygons.size, py::ssize_t{4}});
+    Box* out = reinterpret_cast<Box*>(boxes.mutable_data());
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            const Polygon polygon = polygons[k];
+            out[k] = polygon.finite() ? polygon.box() : Box{{NAN, NAN}, {NAN, NAN}};
+        }
+    });
+    return boxes;
+}
+
+// Appends the stats of each polygon of a set.
+void measure(py::handle set, const View& view, double steepest, std::vector<OutlineStats>& stats) {
+    PolygonSet polygons(set);
+    without_gil([&] {
+        Interrupt interrupt = interrupt_from(Py_None);
+        for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            const Polygon polygon = polygons[k];
+            stats.push_back(outline_stats(polygon, view, steepest));
+            interrupt.after(16 * polygon.size);
+        }
+    });
+}
+
+constexpr py::ssize_t n_stats = sizeof(OutlineStats) / sizeof(double);
+
+Array<double> stats_table(py::handle set, const View& view, double steepest) {
+    std::vector<OutlineStats> stats;
+    measure(set, view, steepest, stats);
+    return Array<double>({py::ssize_t(stats.size()), n_stats}, reinterpret_cast<double*>(stats.data()));
+}
+
+py::object inliers(const Array<double>& table) {
+    require(table.ndim() == 2 && table.size() > 0 && table.shape(1) == n_stats, "expected outline stats");
+    const Inliers found(reinterpret_cast<const OutlineStats*>(table.data()), table.shape(0));
+    if (!found.usable()) return py::none();
+    return py::make_tuple(to_array<bool>(found.members), Array<double>(2, &found.box.low.x),
+                          Array<double>(2, &found.box.high.x));
+}
+
+Array<std::int64_t> locality_order(py::handle set) {
+    const StoredPoints polygons(set);
+    return to_array<std::int64_t>(
+        without_gil([&] { return LocalityOrder(polygons, polygons.size).indices(); }));
+}
+
+// The risk of each shape of an overlap.spans.Spans, which lies on the strips of `grid`.
+Array<float> risks(py::handle spans, const Array<float>& travel, const ScanGrid& grid) {
+    const Array<std::uint16_t> items(spans.attr("items")), hulls(spans.attr("hulls"));
+    const Array<std::int64_t> offsets(spans.attr("offsets"));
+    const py::ssize_t n = travel.size(), padded = py::len(spans.attr("areas"));
+    const int rows = grid.rows();
+    require(offsets.ndim() == 2 && offsets.size() > 0 && offsets.shape(1) == rows + 1 && padded >= n,
+            "the spans are malformed");
+    const int lanes = int(padded / offsets.shape(0));
+    Array<float> found(n);
+    float* out = found.mutable_data();
+    without_gil([&] {
+        std::vector<int> heights(rows);
+        for (const int row : grid.row_of) ++heights[row];
+        for (py::ssize_t k = 0; k < n; k += StripRows::shapes) {
+            const std::int64_t* own = offsets.data() + k / lanes * (rows + 1);
+            const StripRows strips{items.data() + k % lanes, hulls.data(), own, heights.data(), rows, lanes};
+            const int count = int(std::min<py::ssize_t>(StripRows::shapes, n - k));
+            assess_risks(strips, travel.data() + k, count, out + k);
+        }
+    });
+    return found;
+}
+
+template <class Method>
+Array<double> exact_distances(py::handle first, py::handle second, py::handle checkpoint) {
+    PolygonSet a(first), b(second);
+    require(a.size == b.size, "the sets differ in length");
+    Array<double> distances(a.size);
+    double* out = distances.mutable_data();
+    without_gil([&] {
+        Interrupt interrupt = interrupt_from(checkpoint);
+        Method method;
+        for (py::ssize_t k = 0; k < a.size; ++k) {
+            if (k + 1 < a.size) a.fetch(k + 1), b.fetch(k + 1);
+            out[k] = method.distance(a[k], b[k], interrupt);
+        }
+    });
+    return distances;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+    module.def("project", &project_points);
+    module.def("splines", &splines);
+    module.attr("SPLINE_ADDRESS") = reinterpret_cast<std::intptr_t>(&spline_for_kernel);
+    module.def("bounding_boxes", &bounding_boxes);
+    module.def("outline_stats", &stats_table);
+    module.def("inliers", &inliers);
+    module.def("locality_order", &locality_order);
+    module.def("risks", &risks);
+    module.def("distances_by_crossings", &exact_distances<Crossings>);
+    module.def("distances_by_sweep", &exact_distances<Sweep>);
+    module.def("limit_instruction_set", &limit_instruction_set);
+
+    py::class_<View>(module, "View", py::module_local())
+        .def(py::init([] { return View{{0, 0}, {1, 0, 0, 1}}; }))
+        .def_static("whitening", [](const py::list& pilots) { return whitening_view(Pilots(pilots).shapes); })
+        .def("turned", &View::turned)
+        .def_property_readonly("matrix",
+                               [](const View& v) { return Array<double>({2, 2}, v.matrix.data()); });
+
+    py::class_<ScanGrid>(module, "ScanGrid", py::module_local())
+        .def(py::init([](const View& view, Pair low, Pair high, double pitch, double step, double chains,
+                         const std::function<int(double)>& height_at) {
+            return ScanGrid(view, {{low[0], low[1]}, {high[0], high[1]}}, pitch, step, chains, height_at);
+        }))
+        .def_readonly_static("MAX_LEVELS", &ScanGrid::max_levels)
+        .def_readonly_static("MAX_WIDTH", &ScanGrid::max_width)
+        .def_readonly_static("TALLEST", &ScanGrid::tallest)
+        .def_readonly("view", &ScanGrid::view)
+        .def_readonly("pitch", &ScanGrid::pitch)
+        .def_readonly("step", &ScanGrid::step)
+        .def_readonly("levels", &ScanGrid::levels)
+        .def_readonly("width", &ScanGrid::width)
+        .def_readonly("slots", &ScanGrid::slots)
+        .def_readonly("strips", &ScanGrid::strips)
+        .def_property_readonly("rows", &ScanGrid::rows)
+        .def_property_readonly("row_of", [](const ScanGrid& g) { return to_array<std::int32_t>(g.row_of); })
+        .def_property_readonly("frame", [](const ScanGrid& g) { return Array<double>(8, g.frame().data()); });
+
+    py::class_<StripPlan>(module, "StripPlan", py::module_local())
+        .def_static("for_pilots",
+                    [](const py::list& sets, double noise) {
+                        const Pilots pilots(sets);
+                        return without_gil([&] { return StripPlan::for_pilots(pilots.shapes, noise); });
+                    })
+        .def("serves",
+             [](const StripPlan& plan, const py::list& pilots, const py::list& planned) {
+                 return plan.serves(Pilots(pilots).shapes, Pilots(planned).shapes);
+             })
+        .def("widened",
+             [](const StripPlan& plan, const py::list& sets) {
+                 std::vector<OutlineStats> stats;
+                 for (const py::handle set : sets) measure(set, plan.grid.view, 0, stats);
+                 require(!stats.empty(), "there are no polygons");
+                 return plan.widened(stats);
+             })
+        .def("finer", &StripPlan::finer)
+        .def_property_readonly("most_refinement", &StripPlan::most_refinement)
+        .def_property_readonly("rows", [](const StripPlan& plan) { return plan.grid.rows(); })
+        .def_readonly("grid", &StripPlan::grid)
+        .def_readonly("drafts", &StripPlan::drafts);
+}

@@ -1,0 +1,5 @@
+#include "edge_scans.inc"
+#include "jump_scans.inc"
+#include "spline_scans.inc"
+
+struct Scans : EdgeScans, JumpScans, SplineScans {};

@@ -1,0 +1,58 @@
+"""The keywords of the public calls, checked once and passed on as one object."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .. import _checks
+from .._random import seed_from
+from .._types import RngLike
+from ..model import PointDistributionModel
+from ..overlap import matching
+
+SPLITS = ("test", "train")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that decides a score, besides the truth and the method. `generate` and `compare` explain them.
+
+    Those with no default here take theirs from the truth's kind.
+    """
+
+    seed: int
+    n_shapes: int
+    n_landmarks: int
+    inputs: str
+    noise: float = 0.0
+    split: str = "test"
+    reproject: bool = False
+    n_samples: int = 2000
+    rounds: int
+    resolution: int
+
+    @classmethod
+    def of(cls, truth: PointDistributionModel, rng: RngLike, **given: Any) -> Self:
+        """None stands for the default. Settings that cannot run are refused before any work is done."""
+        kind, given = truth.kind, {name: value for name, value in given.items() if value is not None}
+        raw = cls(**{"seed": 0, "n_landmarks": truth.n_landmarks, **kind.defaults, **given})
+        coarsest, finest = kind.resolutions
+        settings = cls(
+            n_shapes=_checks.count(raw.n_shapes, "n_shapes", least=2),
+            n_landmarks=_checks.count(raw.n_landmarks, "n_landmarks", least=3, most=kind.max_landmarks),
+            inputs=_checks.choice(raw.inputs, "inputs", kind.input_modes),
+            noise=abs(_checks.number(raw.noise, "noise", least=0, most=1)),  # -0.0 would name other cells
+            split=_checks.choice(raw.split, "split", SPLITS),
+            reproject=_checks.flag(raw.reproject, "reproject"),
+            n_samples=_checks.count(raw.n_samples, "n_samples"),
+            rounds=_checks.count(raw.rounds, "rounds", least=0, most=10**6),
+            resolution=_checks.count(raw.resolution, "resolution", least=coarsest, most=finest),
+            seed=seed_from(rng),
+        )
+        _checks.require_memory(
+            settings.round_memory(truth), f"a comparison of {settings.n_samples:,} samples"
+        )
+        return settings
+
+    def round_memory(self, model: PointDistributionModel) -> int:
+        """Bytes for one round: two sets of landmarks, the normal draws behind one, and a matching."""
+        return 3 * model.mean.nbytes * self.n_samples + matching.memory_needed(self.n_samples)

@@ -1,1 +1,0 @@
-"""Splines, arc length, similarity transforms and alignment."""

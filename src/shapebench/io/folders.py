@@ -1,0 +1,62 @@
+"""Reading a folder that has a file, or a few, for each shape."""
+
+import fnmatch
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .formats.base import MAX_POINTS, MAX_SHAPES, Found, Unreadable, listing, natural_key, option, within
+
+
+def stem(path: Path) -> str:
+    """The id of a file's one shape."""
+    return path.stem.removesuffix(".mrk")
+
+
+def list_folder(
+    folder: Path,
+    format: str | None,
+    pattern: str | None,
+    by_suffix: Mapping[str, str],
+    is_companion: Callable[[Path], bool],
+) -> list[Path]:
+    """The shape files directly in a folder, in natural order.
+
+    `by_suffix` names the known formats. A *companion* has such a suffix, but only lies beside the shapes.
+    """
+    files = [file for file in folder.iterdir() if not file.name.startswith((".", "~$")) and not file.is_dir()]
+    if pattern is not None:
+        files = [file for file in files if fnmatch.fnmatchcase(file.name, pattern)]
+    else:
+        files = [file for file in files if file.stem.lower() not in ("readme", "license", "licence")]
+        formats = {file: by_suffix.get(file.suffix.lower()) for file in files}
+        files = [f for f in files if formats[f] == format] if format and format in formats.values() else files
+        known = [file for file in files if formats[file]]
+        files = [file for file in known if not is_companion(file)] or known or files
+        if len({formats[file] for file in files}) > 1:
+            patterns = listing(sorted({f"*{file.suffix}" for file in files}))
+            raise Unreadable(
+                f"it holds files of several formats; set {option('pattern')} to one of {patterns}"
+            )
+    if not files:
+        raise Unreadable("it holds no files" + (f" that match {pattern!r}" if pattern else ""))
+    within(len(files), MAX_SHAPES, "files")
+    return sorted(files, key=lambda file: (natural_key(stem(file)), file.suffix))
+
+
+def read_files(files: list[Path], read: Callable[[Path], Found]) -> Found:
+    """All of their shapes, with ids that begin with the file's name."""
+    points: list[Any] = []
+    ids: list[str] = []
+    stems: dict[str, Path] = {}
+    n_points = 0
+    for file in files:
+        if (twin := stems.setdefault(stem(file), file)) != file:
+            raise Unreadable(f"{twin.name!r} and {file.name!r} would share an id; set {option('pattern')}")
+        shapes, names = read(file)
+        within(n_points := n_points + sum(map(len, shapes)), MAX_POINTS, "points")
+        points += shapes
+        inner = names or range(1, len(shapes) + 1)
+        ids += [stem(file)] if len(shapes) == 1 else [f"{stem(file)}/{name}" for name in inner]
+    within(len(points), MAX_SHAPES, "shapes")
+    return Found(points, ids)

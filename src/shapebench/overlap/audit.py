@@ -1,0 +1,103 @@
+"""Checking a matching that was found on a raster against reference distances, to within 1e-4.
+
+Three things part its mean from the true optimum:
+
+- the solver's gap, which is proved to be tiny;
+- the raster's mean error on the matched pairs, its *bias*. This is measured on a random sample of them and
+  taken off, which leaves the sample's own error;
+- the *regret*: the raster's noise has led some rows to a slightly worse column. This is estimated.
+
+The sample grows until the last two fit the budget. If the regret alone is too large, the raster is too
+coarse. benchmarks/experiments/fit_audit.py fits the constants of the regret.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._types import UNIT, Floats, Indices
+from ..assignment.blockwise import Solution
+from .approximate import ApproximateCosts
+
+REGRET_FACTORS = 0.14, 0.3  # of the two `regret_terms`
+SAMPLED_NOISE_FACTOR = 1.7  # the most by which `misleading_noise` falls short
+
+_BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
+_MAX_REGRET = 6e-5
+_STANDARD_ERRORS = 4.5
+_FIRST_SAMPLE = 352  # pairs of the usual risk
+_OVERSAMPLED = 1.4  # times the usual risk; above it, a pair is more likely to be measured
+
+
+class Verdict(NamedTuple):
+    """The bias, and a figure that is above 1, by about the square of the factor, if more rows are needed."""
+
+    bias: float
+    coarseness: float
+
+
+@functools.lru_cache(maxsize=1)
+def _lottery(n: int) -> Floats:
+    return (np.random.default_rng(0).permutation(n) + 0.5) / n
+
+
+def audit(
+    costs: ApproximateCosts, solution: Solution, threads: int, tickets: Floats | None = None
+) -> Verdict:
+    """Measure some of the matched pairs.
+
+    Each row has a ticket from 0 to 1, and is measured once its chance of that exceeds its ticket. Every row
+    has at least the chance `share`. A risky one has more, up to certainty, so that a few large errors cannot
+    hide. Each error then stands for 1 / chance pairs.
+    """
+    n, columns = costs.n, solution.columns
+    tickets = _lottery(n) if tickets is None else tickets
+    boost = (costs.relative_risks(columns) / _OVERSAMPLED).clip(1, n) ** 3
+    thresholds = tickets / boost
+    rows, errors = np.empty(0, np.int64), np.empty(0)
+    done, share = 0.0, min(_FIRST_SAMPLE / n, 1)
+    while True:
+        more = np.flatnonzero((done <= thresholds) & (thresholds < share))
+        exact = costs.a.take(more).paired(costs.b.take(columns[more]), threads)
+        rows = np.concatenate([rows, more])
+        errors = np.concatenate([errors, solution.costs[more] / UNIT - exact])
+        weights = np.maximum(1 / (share * boost[rows]), 1)
+        bias = float(weights @ errors / weights.sum())
+        squares = weights * (errors - bias) ** 2
+        noise = math.sqrt(squares.sum() / weights.sum())
+        if (regret := likely_regret(noise, solution)) > _MAX_REGRET:
+            some = tickets.argsort()[:16]
+            misleading = SAMPLED_NOISE_FACTOR * misleading_noise(costs, some, columns[some], threads)
+            regret = likely_regret(min(noise, misleading), solution)
+        coarseness = max(regret / _MAX_REGRET, noise / (3 * costs.noise))
+        variance = float(squares @ (weights - 1)) / n**2  # of `bias`; it falls as 1 / share - 1
+        allowed = ((_BUDGET - regret) / _STANDARD_ERRORS) ** 2
+        if coarseness > 1 or variance <= allowed:
+            return Verdict(bias, coarseness)
+        done, share = share, min(1.1 / (1 + (1 / share - 1) * allowed / variance), 1)
+
+
+def likely_regret(noise: float, solution: Solution) -> float:
+    """How much dearer than the optimum a matching is likely to be, if its costs had rms error `noise`.
+
+    Copies of one shape tie, share one error, and are all misled together, which the `regret_terms` do not
+    cover. Up to a tenth of the rows tie by chance.
+    """
+    copies = max(float(np.mean(solution.margins / UNIT < noise / 8)) - 0.1, 0)
+    return max(float(np.dot(REGRET_FACTORS, regret_terms(noise, solution))), noise * math.sqrt(copies))
+
+
+def regret_terms(noise: float, solution: Solution) -> tuple[float, float]:
+    """Noise moves a row to another column with a chance of about noise / margin, and then costs about its own
+    size. That is the first term. The second takes over when most rows are in doubt."""
+    doubt = float(np.mean(noise / (solution.margins / UNIT + 0.6 * noise + 1e-12)))
+    return noise * doubt, noise * doubt**3
+
+
+def misleading_noise(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> float:
+    """The rms error in a block of the matrix, less what whole rows and columns share: that moves no match."""
+    exact = costs.a.take(rows.repeat(len(columns))).paired(costs.b.take(np.tile(columns, len(rows))), threads)
+    errors = costs.rows(rows)[:, columns] / UNIT - exact.reshape(len(rows), -1)
+    return float((errors - errors.mean(axis=0) - errors.mean(axis=1, keepdims=True)).std())

@@ -1,0 +1,95 @@
+"""Eq. 4: the mean Jaccard distance over the cheapest one-to-one matching of two sets of regions.
+
+Plan a raster, compute approximate costs on it, solve, and audit. If the audit fails, refine and repeat.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import _threads
+from .._types import UNIT, Costs, Floats, Indices, Progress
+from ..assignment import blockwise
+from .approximate import ApproximateCosts, RasterCache
+from .audit import audit
+from .regions import RasterPlan, Regions
+
+_ALWAYS_EXACT = 12  # up to this many shapes, the whole matrix is exact
+_PILOTS = 6  # from each set
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """The cheapest matching of two sets, a and b.
+
+    Attributes:
+        distance: the mean Jaccard distance of the matched pairs.
+        columns: `a[i]` is matched to `b[columns[i]]`.
+        nearest_in_a: the mean distance from a shape of b to the nearest shape of a.
+        nearest_in_b: the same from a to b. Both are read off the raster, less the matched pairs' mean
+            error; they are not audited themselves.
+        prices: the solver's dual variables, one for each shape of b. On the raster, every shape of a is
+            matched to the shape that has the least distance plus price.
+    """
+
+    distance: float
+    columns: Indices
+    nearest_in_a: float
+    nearest_in_b: float
+    prices: Floats
+
+
+def memory_needed(n: int) -> int:
+    """About how many bytes matching n shapes takes, with typical rasters."""
+    return blockwise.memory_needed(n) + 6000 * n
+
+
+def target_noise(n: int) -> float:
+    """The rms error of an entry to aim for. Few shapes average less of it away, and cost less to refine."""
+    return 1e-5 * math.sqrt(min(n, 2000))
+
+
+def match(a: Regions, b: Regions, threads: int, progress: Progress | None = None) -> Matching:
+    """Match two sets of equal size."""
+    preparations: list[Callable[[], Any]] = [
+        lambda: (RasterCache(a, "a"), RasterCache(b, "b")),
+        lambda: a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], target_noise(len(a))),
+    ]
+    with _threads.kept_threads():
+        (first, second), plan = _threads.parallel_map(operator.call, preparations, threads)
+        found = match_on(plan, first, second, threads, progress)
+    columns = np.empty_like(second.order)
+    columns[first.order] = second.order[found.columns]
+    return replace(found, columns=columns, prices=found.prices[second.order.argsort()])
+
+
+def match_on(
+    plan: RasterPlan | None, a: RasterCache, b: RasterCache, threads: int, progress: Progress | None = None
+) -> Matching:
+    """Match two sets, in their caches' orders, on `plan` or on a finer or wider one."""
+    if len(a) <= _ALWAYS_EXACT:
+        plan = None
+    while True:
+        costs = ApproximateCosts(a, b, plan, target_noise(len(a)), threads)
+        solution = blockwise.solve(costs, threads, progress)
+        bias, coarseness = audit(costs, solution, threads)
+        if coarseness <= 1 or costs.plan is None:
+            break
+        plan = costs.plan.finer(max(1.5, 1.2 * math.sqrt(coarseness)))
+    if progress:
+        progress(1.0)
+
+    def corrected(entries: Indices | Costs) -> float:
+        return min(max(float(entries.mean()) / UNIT - bias, 0.0), 1.0)
+
+    return Matching(
+        distance=corrected(solution.costs),
+        columns=solution.columns,
+        nearest_in_a=corrected(solution.column_minima),
+        nearest_in_b=corrected(solution.row_minima),
+        prices=solution.prices / UNIT,
+    )

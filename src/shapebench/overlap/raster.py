@@ -1,0 +1,64 @@
+"""Sharing the kernels' work among threads. Importing this loads numba."""
+
+import math
+import operator
+from collections.abc import Callable
+
+from .._threads import parallel_map
+from .._types import Block, Costs
+from .kernels import overlaps
+from .spans import GROUP, LANES, Spans, aligned_empty, padded
+
+_CHUNK = 512  # shapes rasterised in one task, if threads share them
+_USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
+_TASK_WORK = 2**31  # pairs of spans in one task: tens of milliseconds
+_SMALL_TASK = 4  # groups; more would not stay in the cache for whoever reads them
+
+
+def filled(
+    sizes: list[int], rows: int, slots: int, fill: Callable[[int, slice, Spans], None], threads: int
+) -> list[Spans]:
+    """The spans of sets of these sizes. `fill(k, part, out)` must rasterise that part of the k-th set.
+
+    How many items a set needs is known only afterwards. If a guess was too small, all is done again.
+    """
+    chunk = _CHUNK if threads > 1 else 4 * _CHUNK
+    tasks = [(k, slice(first, first + chunk)) for k, n in enumerate(sizes) for first in range(0, n, chunk)]
+
+    def attempt(capacities: list[int]) -> list[Spans]:
+        out = [Spans.empty(n, rows, slots, capacity) for n, capacity in zip(sizes, capacities, strict=True)]
+        parallel_map(lambda task: fill(*task, out[task[0]]), tasks, threads)
+        return out
+
+    # Memory that is never touched costs nothing, so the guess is generous.
+    guesses = [padded(n) // LANES * rows * min(slots, _USUAL_SLOTS) for n in sizes]
+    found = attempt(guesses)
+    needed = [side.n_items for side in found]
+    if all(map(operator.le, needed, guesses)):
+        return found
+    del found
+    return attempt(needed)
+
+
+def row_blocks(a: Spans, b: Spans, threads: int, small: bool) -> list[slice]:
+    """The shapes of `a`, which are the matrix's rows, cut into tasks of whole groups."""
+    most = math.ceil(_TASK_WORK / GROUP / max(b.n_items * LANES, 1))
+    most = min(most, _SMALL_TASK) if small else most
+    blocks, start = [], 0
+    while start < len(a):  # the last tasks are smaller, so that the threads end together
+        stop = start + GROUP * min(most, math.ceil((len(a) - start) / GROUP / (2 * threads - 1)))
+        blocks.append(slice(start, min(stop, len(a))))
+        start = stop
+    return blocks
+
+
+def empty_costs(n_rows: int, n_columns: int) -> Costs:
+    """Room for `block_distances`, padded both ways."""
+    shape = padded(n_rows), padded(n_columns)
+    return aligned_empty(math.prod(shape)).reshape(shape)
+
+
+def block_distances(a: Spans, rows: slice, b: Spans, out: Costs | None = None) -> Block:
+    """The distances from one of `row_blocks` to all of `b`, in multiples of 1 / UNIT."""
+    out = empty_costs(rows.stop - rows.start, len(b)) if out is None else out
+    return overlaps.fill(out, a, rows, b)

@@ -1,0 +1,93 @@
+"""All that a matching needs to know of shapes. Each kind of shape provides these two classes."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Floats, Indices, Singles
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from .spans import Spans
+
+
+class RasterPlan(Protocol):
+    """A grid of `rows` rows to rasterise on, which can be made up to `most_refinement` times finer."""
+
+    rows: int
+    most_refinement: float
+
+    def serves(self, pilots: list[Any], planned: list[Any], /) -> bool:
+        """Whether it suits sets like `pilots` about as well as the pilots that it was `planned` for."""
+
+    def widened(self, sets: list[Any], /) -> "RasterPlan | None":
+        """The same over all but the outliers of `sets`, if that can be had."""
+
+    def finer(self, factor: float, /) -> "RasterPlan | None":
+        """The same with more rows, if there is room for them."""
+
+
+class Regions(ABC):
+    """A set of regions, such as the insides of polygons."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, indices: Indices | slice) -> Self: ...
+
+    @abstractmethod
+    def boxes(self) -> Floats:
+        """(n, 2d): each region's least coordinates, then its greatest. NaN if one is not finite."""
+
+    @abstractmethod
+    def paired(self, other: Self, threads: int) -> Floats:
+        """The reference distance from each region to the one at its place in `other`. Rasters are audited
+        against these."""
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, pilots: list[Self], noise: float) -> RasterPlan | None:
+        """A raster on which the distances between sets like `pilots` have an rms error of about `noise`.
+
+        Without one, a matching takes every pair's reference distance.
+        """
+
+    @classmethod
+    @abstractmethod
+    def rasterise(cls, sets: list[Self], plan: Any, threads: int) -> "list[tuple[Spans, Singles]]":
+        """Each set's spans, and each region's *risk*: about the most cells that the raster can get wrong in
+        an overlap with it. The risk is infinite for a region that does not fit."""
+
+    def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
+        """Set `out` to the distances to all of `other`, each within `tolerance`."""
+        self.fill_exactly(out, np.broadcast_to(True, out.shape), other, threads)
+
+    def locality_order(self) -> Indices:
+        """An order in which like regions are neighbours, which makes the overlap kernel quicker."""
+        return np.arange(len(self))
+
+    def fill_exactly(self, out: Floats, wanted: NDArray[np.bool_], other: Self, threads: int) -> None:
+        """Set `out[i, j]` to the reference distance wherever `wanted[i, j]`."""
+        (low, high), (other_low, other_high) = (np.split(s.boxes().T, 2) for s in (self, other))
+        for start in range(0, len(self), step := max(1, 2**20 // len(other))):
+            part = slice(start, start + step)
+            near = wanted[part].copy()
+            for axis in range(len(low)):
+                near &= (low[axis, part, None] < other_high[axis]) & (
+                    other_low[axis] < high[axis, part, None]
+                )
+            out[part][wanted[part]] = 1.0
+            rows, columns = np.nonzero(near)
+            out[part][near] = self.take(rows + start).paired(other.take(columns), threads)
+
+    def pilots(self, count: int) -> Self:
+        """Up to `count` regions from all over the set."""
+        count = min(count, len(self))
+        return self.take((2 * np.arange(count) + 1) * len(self) // (2 * count))
+
+    def require_finite(self, name: str) -> None:
+        if len(bad := np.flatnonzero(np.isnan(self.boxes()[:, 0]))):
+            raise InputError(f"{name}[{bad[0]}] has a non-finite value (NaN or inf)")

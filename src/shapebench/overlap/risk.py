@@ -1,0 +1,102 @@
+"""Finding the few shapes whose error on a raster may be far above the others'.
+
+A few pilots plan the raster and a sample audits it, so both can miss a few unusual shapes, such as thin bars
+or specks. So the rasteriser reports every shape's *risk*: about the most cells that it can get wrong. A
+pair's risk is the mean of its two shapes' over the larger area, which is about the most that its distance can
+be wrong by.
+"""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Floats, Indices, Singles
+from .regions import RasterPlan
+
+if TYPE_CHECKING:
+    from .spans import Spans
+
+_Mask = NDArray[np.bool_]
+
+# The mean, over all shapes, of the risk above the harmless that may be left in the matrix.
+# benchmarks/experiments/fit_audit.py fits it.
+ALLOWANCE = 4e-4
+
+_HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
+_ROWS_PER_EXACT_PAIR = 1.5e5  # one exact pair costs as much as this many rows of one pair
+
+
+class SetRisks(NamedTuple):
+    """The risks of one set's shapes: in cells, and as shares of `areas`. They are infinite off the grid."""
+
+    cells: Singles
+    shares: Singles
+    areas: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, spans: "Spans", cells: Singles) -> Self:
+        return cls(cells, np.divide(cells, spans.areas[: len(cells)].clip(1), dtype=np.float32), spans.areas)
+
+
+class Risks:
+    """The risks of two sets, on a raster that was planned for an rms error of `noise`.
+
+    Risky shapes could mislead the matching, and no audit of the matched pairs would show the pair that was
+    passed over. So the riskiest are *suspects*, and their *doubtful* pairs must be made exact. Not all their
+    pairs are doubtful: a small shape beside a large one is harmless.
+
+    A method that takes a `refinement` answers for a raster that is so many times finer.
+    """
+
+    def __init__(self, a: SetRisks, b: SetRisks, noise: float) -> None:
+        self.a, self.b, self.noise, self.n = a, b, noise, len(a.shares)
+        self._rising = np.sort(np.concatenate([a.shares, b.shares]))
+        self.usual, worst = float(self._rising[self.n]), float(self._rising[-1])
+        self.all_fit = worst < math.inf
+        self.any_suspect = worst >= self._harmless(1) and worst >= self._least_suspect(1)
+
+    def _harmless(self, refinement: float) -> float:
+        """The risk up to which errors are the common noise that the audit allows for."""
+        return min(max(2 * self.usual, 10 * self.noise * refinement), _HIGHEST * refinement)
+
+    def _least_suspect(self, refinement: float) -> float:
+        """The risk from which a shape is a suspect.
+
+        One shape moves the mean by at most its risk over n. So shapes above the harmless are let through, the
+        least risky first, until they have used up the `ALLOWANCE`.
+        """
+        harmless, highest = self._harmless(refinement), _HIGHEST * refinement
+        above = self._rising[self._rising.searchsorted(np.float32(harmless)) :]
+        beyond = above[(above - harmless).cumsum() > ALLOWANCE * self.n * refinement]
+        return min(float(beyond[0]), highest) if len(beyond) else highest
+
+    def suspects(self, refinement: float = 1) -> tuple[_Mask, _Mask]:
+        """For a and for b."""
+        least = self._least_suspect(refinement)
+        return self.a.shares >= least, self.b.shares >= least
+
+    def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> _Mask:
+        cells = self.a.cells[rows, None] + self.b.cells[columns]
+        areas = np.maximum(self.a.areas[rows, None], self.b.areas[columns])
+        return np.asarray(cells >= 2 * self._harmless(refinement) * areas)
+
+    def relative(self, columns: Indices) -> Floats:
+        """For each shape of a and its match in b, the greater risk of the two, as a multiple of the usual."""
+        return np.maximum(self.a.shares, self.b.shares[columns], dtype=float) / min(self.usual, _HIGHEST)
+
+    def best_refinement(self, plan: RasterPlan) -> float:
+        """How much finer than `plan` a raster is cheapest, counting the pairs that must be exact."""
+        if not self.any_suspect:
+            return 1
+        some = np.arange(0, self.n, math.ceil(self.n / 128))
+
+        def cost(refinement: float) -> float:
+            in_a, in_b = map(np.flatnonzero, self.suspects(refinement))
+            by_row = self.doubtful(in_a[:: len(in_a) // 128 + 1], some, refinement)
+            by_column = self.doubtful(some, in_b[:: len(in_b) // 128 + 1], refinement)
+            patched = sum(len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s))
+            return float(refinement * plan.rows * (self.n + 600) + patched * _ROWS_PER_EXACT_PAIR)
+
+        return min((2.0**k for k in range(max(0, int(math.log2(plan.most_refinement))) + 1)), key=cost)

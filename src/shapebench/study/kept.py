@@ -1,0 +1,74 @@
+"""What a study keeps of a method's landmarks, for the report's pictures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .. import kinds
+from .._types import Floats
+from ..benchmark.challenge import Key
+from ..benchmark.turned import find_poses
+from ..kind import Kind
+
+SHOWN_SHAPES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class WorstShapes:
+    """The shapes with the largest correspondence errors, worst first, in the truth's frame."""
+
+    ids: np.typing.NDArray[np.str_]
+    errors: Floats
+    true_landmarks: Floats
+    landmarks: Floats
+    shapes: Any
+
+
+@dataclass(frozen=True, eq=False)
+class KeptLandmarks:
+    """What a method returned, posed as the model was fitted to it.
+
+    Attributes:
+        landmarks: (n, m, d).
+        shapes: the first few of those that they lie on.
+        kind: that of the model that was fitted.
+        worst: None in a study of protocol 1.
+    """
+
+    landmarks: Floats
+    shapes: Any
+    kind: Kind
+    worst: WorstShapes | None
+
+    @classmethod
+    def of(cls, landmarks: Floats, key: Key, shape_errors: Floats) -> Self:
+        kind, undo, (poses, _) = key.truth.kind, key.transforms.inverse(), find_poses(landmarks, key)
+        rows, posed = np.argsort(-shape_errors, kind="stable")[:SHOWN_SHAPES], poses.apply(landmarks)
+        worst = WorstShapes(
+            np.array(key.challenge.ids)[rows],
+            shape_errors[rows],
+            undo.apply(key.landmarks)[rows],
+            undo.apply(landmarks)[rows],
+            kind.moved(key.challenge.shapes, undo)[rows],
+        )
+        first = kind.moved(key.challenge.shapes, poses)[np.arange(len(rows))]
+        return cls(posed, first, kind.joining(posed, key), worst)
+
+    def to_arrays(self) -> dict[str, Any]:
+        worst = {**vars(self.worst)} if self.worst else {}
+        worst |= self.kind.to_arrays(worst.pop("shapes")) if worst else {}
+        own = {"landmarks": self.landmarks, **self.kind.to_arrays(self.shapes), **kinds.to_arrays(self.kind)}
+        return own | {f"worst_{name}": array for name, array in worst.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any], conventions: Mapping[str, Any]) -> Self:
+        """Version 1 left the kind to the `conventions` of the cell's protocol."""
+        kind, worst = kinds.from_arrays({**conventions, **arrays}), None
+        if found := {
+            name.removeprefix("worst_"): a for name, a in arrays.items() if name.startswith("worst_")
+        }:
+            parts = (found[name] for name in ("ids", "errors", "true_landmarks", "landmarks"))
+            worst = WorstShapes(*parts, shapes=kind.from_arrays(found))  # type: ignore[misc]
+        return cls(arrays["landmarks"], kind.from_arrays(arrays), kind, worst)
