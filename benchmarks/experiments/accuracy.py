@@ -1,15 +1,18 @@
 """The matrix's error against `tolerance`, and the matching's against exact areas and an exact solver."""
 
 import time
-from unittest import mock
 
 import numpy as np
 import scipy.optimize
 
 import shapebench as sb
 from shapebench._types import UNIT
-from shapebench.curves import exact, splines
+from shapebench.assignment import blockwise
+from shapebench.curves import splines
+from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import matching
+from shapebench.overlap.approximate import ApproximateCosts, RasterCache
+from shapebench.overlap.audit import audit
 
 ANATOMIES = ("kidney", "callosum", "femur", "hand")
 
@@ -70,24 +73,24 @@ def matching_errors():
         print(f"{n:5}  {len(errors):5}  {abs(errors).max():11.1e}  {errors.mean():10.1e}", flush=True)
 
 
+def solved(a, b, coarseness=1):
+    """The sets in the order that a matching puts them in, their costs on a first raster, and the solution."""
+    noise = coarseness * matching.target_noise(len(a))
+    caches = [RasterCache(PolygonSet.of(side, "a")) for side in (a, b)]
+    plan = PolygonSet.plan([cache.regions.pilots(6) for cache in caches], noise)
+    costs = ApproximateCosts(*caches, plan, noise, 2)
+    return a[caches[0].order], b[caches[1].order], costs, blockwise.solve(costs, 2)
+
+
 def unlucky_audits(n=2000, draws=1000):
     """Match once, then audit the same matching again and again, each time on other pairs."""
-    rng, worst, audit = np.random.default_rng(0), [], matching._audit
+    rng, worst = np.random.default_rng(0), []
     for name in ANATOMIES:
         for k, (first, second) in enumerate(list(rivals(sb.load_model(name)))[:3]):
-            a, b = polygons(first, n, 2 * k), polygons(second, n, 2 * k + 1)
-            with mock.patch.object(matching, "_audit", side_effect=audit) as spy:
-                sb.matching_distance(a, b)
-            sketch, solution, _ = spy.call_args.args
-            truths = exact.listed(sketch.a, np.arange(n), sketch.b, solution.columns, 2)
+            a, b, costs, solution = solved(polygons(first, n, 2 * k), polygons(second, n, 2 * k + 1))
             uncorrected = solution.costs.mean() / UNIT - exact_optimum(a, b)
-            with (
-                mock.patch.object(matching, "_lots", lambda n: (rng.permutation(n) + 0.5) / n),
-                mock.patch.object(matching, "_misleading_noise", return_value=np.inf),
-                mock.patch.object(exact, "listed", lambda _, rows, *__, known=truths: known[rows]),
-            ):
-                audits = [audit(sketch, solution, 1) for _ in range(draws)]
-            worst += [abs(uncorrected - bias) for bias, excess in audits if excess <= 1]
+            audits = [audit(costs, solution, 2, (rng.permutation(n) + 0.5) / n) for _ in range(draws)]
+            worst += [abs(uncorrected - bias) for bias, coarseness in audits if coarseness <= 1]
     print(f"worst error over {len(worst)} audits that passed: {max(worst):.1e}")
 
 

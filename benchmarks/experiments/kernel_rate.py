@@ -8,12 +8,13 @@ import numba
 import numpy as np
 
 import shapebench as sb
-from shapebench.assignment import blockwise
-from shapebench.curves import _native
+from shapebench.assignment import _native, blockwise
 from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import matching, raster
+from shapebench.overlap.buffers import aligned_empty
+from shapebench.overlap.kernels import overlaps
 from shapebench.overlap.kernels.vectors import pointer
-from shapebench.overlap.spans import EMPTY, LANES, TILE, aligned_empty, overlaps
+from shapebench.overlap.spans import EMPTY, LANES, TILE
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
@@ -40,7 +41,7 @@ def hulls(spans, width):
     ends = spans.items.reshape(-1, 2, LANES // width, width)[spans.offsets[:, :-1].ravel()[line] + slot]
     low, high = (np.full((len(counts), counts.max(), LANES // width), empty) for empty in (EMPTY, 0))
     low[line, slot], high[line, slot] = ends[:, 0].min(axis=-1), ends[:, 1].max(axis=-1)
-    rows = spans.grid.rows
+    rows = spans.rows
     return [
         np.moveaxis(x.reshape(-1, rows, *x.shape[1:]), -1, 1).reshape(-1, rows, counts.max())
         for x in (low, high)
@@ -61,11 +62,11 @@ def steps(a, b, widths):
 def stages(a, b):
     """Median milliseconds of each stage of matching_distance."""
     places = [
-        (Layout, "for_pilots"),
-        (raster, "rasterise"),
+        (PolygonSet, "plan"),
+        (PolygonSet, "rasterise"),
         (blockwise, "solve"),
         (_native, "match"),
-        (matching, "_audit"),
+        (matching, "audit"),
     ]
     medians = []
     for owner, name in places:
@@ -76,7 +77,7 @@ def stages(a, b):
             times.append(1e3 * time)
             return result
 
-        with mock.patch.object(owner, name, timed):
+        with mock.patch.object(owner, name, staticmethod(timed)):
             seconds(lambda: sb.matching_distance(a, b), 9)
         medians.append(np.median(times))
     medians[2] -= medians[3]
@@ -90,8 +91,8 @@ def main():
     for name in ANATOMIES:
         a, b = (polygons(sb.load_model(name), seed, n=2000) for seed in (0, 1))
         sets = [PolygonSet.of(a, "a"), PolygonSet.of(b, "b")]
-        grid = PolygonSet.plan([spread(s, matching._PILOTS) for s in sets], matching.target_noise(2000)).grid
-        first, second = raster.rasterise([s.take(s.locality_order()) for s in sets], grid, 1)
+        plan = PolygonSet.plan([s.pilots(6) for s in sets], matching.target_noise(2000))
+        (first, _), (second, _) = PolygonSet.rasterise([s.take(s.locality_order()) for s in sets], plan, 1)
         blocks, out = raster.row_blocks(first, second, 1, small=False), raster.empty_costs(2000, 2000)
         time, _ = seconds(
             lambda f=first, s=second, k=blocks, o=out: [

@@ -8,7 +8,7 @@
 // - Detail finer than a strip, such as the teeth of a comb. It shows as travel, ∮ |dx|, beyond the jumps.
 // - The rounding of each span's ends, which is what ruins a thin upright bar.
 //
-// This is an estimate and not a bound; benchmarks/experiments/fit_audit.py measures how far errors reach it.
+// This is an estimate and not a bound; the allowance that is set against it is fitted (overlap/risk.py).
 // All lengths and areas are in the grid's steps and cells.
 #pragma once
 

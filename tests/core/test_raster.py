@@ -15,6 +15,7 @@ from shapebench.curves._native import ScanGrid, View, risks
 from shapebench.curves.polygons import PolygonSet
 from shapebench.curves.raster.rasteriser import rasterise
 from shapebench.overlap import raster
+from shapebench.overlap.buffers import aligned_empty
 from shapebench.overlap.risk import SetRisks
 from shapebench.overlap.spans import LANES
 
@@ -212,3 +213,12 @@ def test_a_plan_gives_about_the_noise_that_was_asked_for(name):
     costs = raster.block_distances(rasterised(a, grid), slice(0, 400), rasterised(b, grid)).costs
     assert 1.3e-4 < (np.diag(costs) / UNIT - sb.paired_distances(a, b)).std() < 7e-4
     assert grid.rows < 0.7 * grid.levels
+
+
+def test_a_buffer_is_used_again_but_never_while_a_view_of_it_lives():
+    view = aligned_empty(10**6).reshape(1000, 1000)[3:, 5].view(np.int16)
+    others = [aligned_empty(10**6) for _ in range(10)]
+    assert not any(np.shares_memory(view, other) for other in others)
+    others[0][:] = 4321
+    del others[0]
+    assert (aligned_empty(10**6) == 4321).all()

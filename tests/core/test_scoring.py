@@ -146,8 +146,8 @@ def test_a_score_is_strict_json_and_comes_back(key):
 def test_the_challenge_does_not_give_the_answer_away(name):
     challenge, key = sb.generate(name, n_shapes=200, rng=0)
     assert {field.name for field in dataclasses.fields(challenge)} == {
-        "contours",
-        "closed",
+        "shapes",
+        "kind",
         "n_landmarks",
         "ids",
     }

@@ -80,9 +80,10 @@ def evaluate(points: Floats, parameters: Floats, *, closed: bool) -> Floats:
     t = parameters - segment
     # With the cubic's rows as weights, a segment's four "points" are its coefficients of 1, t, t² and t³.
     coefficients = as_complex(_apply(_CUBIC, points, closed))
-    index = 4 * segment + coefficients.shape[1] * np.arange(len(points))[:, None]
-    value = coefficients.take(index + 3)
+    segment *= 4
+    segment += coefficients.shape[1] * np.arange(len(points))[:, None]
+    value = coefficients.ravel()[3:].take(segment)
     for power in (2, 1, 0):
         value *= t
-        value += coefficients.take(index + power)
+        value += coefficients.ravel()[power:].take(segment)
     return as_points(value)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from .._threads import parallel_map
 from .._types import Block, Costs
+from .buffers import aligned_empty
 from .kernels import overlaps
-from .spans import GROUP, LANES, Spans, aligned_empty, padded
+from .spans import GROUP, LANES, Spans, padded
 
 _CHUNK = 512  # shapes rasterised in one task, if threads share them
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row

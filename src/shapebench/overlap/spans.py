@@ -15,6 +15,7 @@ from llvmlite import binding
 from numpy.typing import NDArray
 
 from .._types import Indices
+from .buffers import aligned_empty
 
 
 def _has_wide_registers() -> bool:
@@ -31,13 +32,6 @@ GROUP = 64  # sets are padded to a multiple of this, whatever LANES is
 
 def padded(n: int) -> int:
     return -(-n // GROUP) * GROUP
-
-
-def aligned_empty(size: int) -> NDArray[np.uint16]:
-    """An array that starts on a cache line, so that no vector load straddles two."""
-    raw = np.empty(size + 32, np.uint16)
-    skip = -raw.__array_interface__["data"][0] % 64 // 2
-    return raw[skip : skip + size]
 
 
 @dataclass(frozen=True, eq=False)
