@@ -75,9 +75,9 @@ def matching_errors():
 
 def solved(a, b, coarseness=1):
     """The sets in the order that a matching puts them in, their costs on a first raster, and the solution."""
-    noise = coarseness * matching.target_noise(len(a))
+    noise = matching.target_noise(len(a))
     caches = [RasterCache(PolygonSet.of(side, "a")) for side in (a, b)]
-    plan = PolygonSet.plan([cache.regions.pilots(6) for cache in caches], noise)
+    plan = PolygonSet.plan([cache.regions.pilots(6) for cache in caches], coarseness * noise)
     costs = ApproximateCosts(*caches, plan, noise, 2)
     return a[caches[0].order], b[caches[1].order], costs, blockwise.solve(costs, 2)
 

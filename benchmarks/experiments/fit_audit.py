@@ -18,7 +18,8 @@ from shapebench._types import UNIT
 from shapebench.assignment.blockwise import Solution
 from shapebench.overlap import audit, risk
 
-sys.path[:0] = [str(Path(__file__).parents[2] / folder) for folder in ("tests", "tests/core")]
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "core"))
 from test_unusual_shapes import UNUSUAL, miss, round_blobs
 
 MATTERS = 2e-5, 3e-4  # the regrets that are fitted: a smaller one is harmless, and a larger plainly fails
@@ -52,11 +53,14 @@ def cases():
 
 
 def fit_regret(found):
-    """The factors with the least estimates in all, among those that cover every case's regret."""
+    """The factors with the least estimates, by their geometric mean, that cover nine regrets in ten."""
     with mock.patch.object(audit, "REGRET_FACTORS", (0, 0)):  # what is left is the term for copies
-        found = [case for case in found if audit.likely_regret(case.noise, case.solution) < case.regret]
-    terms = np.array([np.divide(audit.regret_terms(c.noise, c.solution), c.regret) for c in found])
-    return scipy.optimize.linprog(terms.sum(axis=0), A_ub=-terms, b_ub=-np.ones(len(terms))).x
+        copies = np.array([audit.likely_regret(case.noise, case.solution) for case in found])
+    terms = np.array([audit.regret_terms(case.noise, case.solution) for case in found])
+    factors = np.array(list(itertools.product(np.arange(1, 101) / 100, np.arange(21) / 20)))
+    estimates = np.maximum(factors @ terms.T, copies)
+    covering = (estimates >= [case.regret for case in found]).mean(axis=1) >= 0.9
+    return factors[covering][np.log(estimates[covering]).mean(axis=1).argmin()]
 
 
 def fit_sampled_noise(found):
@@ -83,10 +87,8 @@ def worst_miss(allowance):
 if __name__ == "__main__":
     found = [case for case in cases() if MATTERS[0] < case.regret < MATTERS[1]]
     shares = [case.regret / audit.likely_regret(case.noise, case.solution) for case in found]
-    print(
-        f"{len(found)} regrets, over their estimates: median {np.median(shares):.2f}, worst {max(shares):.2f}"
-    )
-    print(f"REGRET_FACTORS: at least {fit_regret(found).round(2)}; in use {audit.REGRET_FACTORS}")
+    print(f"{len(found)} regrets, over their estimates: median {np.median(shares):.2f}, worst {max(shares):.2f}")
+    print(f"REGRET_FACTORS: {fit_regret(found)}; in use {audit.REGRET_FACTORS}")
     print(
         f"SAMPLED_NOISE_FACTOR: at least {fit_sampled_noise(found):.2f}; in use {audit.SAMPLED_NOISE_FACTOR}"
     )

@@ -21,7 +21,7 @@ from .._types import UNIT, Floats, Indices
 from ..assignment.blockwise import Solution
 from .approximate import ApproximateCosts
 
-REGRET_FACTORS = 0.14, 0.3  # of the two `regret_terms`
+REGRET_FACTORS = 0.21, 0.1  # of the two `regret_terms`; they cover nine regrets in ten
 SAMPLED_NOISE_FACTOR = 1.7  # the most by which `misleading_noise` falls short
 
 _BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
