@@ -17,10 +17,9 @@ from shapebench.alignment import Similarities
 from shapebench.io.landmark_file import write_long_csv
 from shapebench.kind import Correspondence, Kind
 from shapebench.overlap import raster
-from shapebench.overlap.kernels import compilation, staging
+from shapebench.overlap.kernels import LANES, compilation, staging
 from shapebench.overlap.kernels.vectors import aligned, moved, pointer
 from shapebench.overlap.regions import Regions
-from shapebench.overlap.spans import LANES
 
 CORNERS = np.array(list(itertools.product([-1.0, 1.0], repeat=3)))
 NORMALS = np.concatenate([np.eye(3), -np.eye(3)])

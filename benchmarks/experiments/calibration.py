@@ -14,8 +14,9 @@ import numpy as np
 from scipy import optimize, stats
 
 from shapebench._blas import single_threaded_blas
-from shapebench.study import load_study, rank, run_study
-from shapebench.study.runner import DEFAULT_REPEATS
+from shapebench.study.ranking import rank
+from shapebench.study.runner import DEFAULT_REPEATS, run_study
+from shapebench.study.store import load_study
 
 STUDIES = 400
 TRUTHS = ("kidney", "callosum")

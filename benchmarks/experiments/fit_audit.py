@@ -87,7 +87,9 @@ def worst_miss(allowance):
 if __name__ == "__main__":
     found = [case for case in cases() if MATTERS[0] < case.regret < MATTERS[1]]
     shares = [case.regret / audit.likely_regret(case.noise, case.solution) for case in found]
-    print(f"{len(found)} regrets, over their estimates: median {np.median(shares):.2f}, worst {max(shares):.2f}")
+    print(
+        f"{len(found)} regrets, over their estimates: median {np.median(shares):.2f}, worst {max(shares):.2f}"
+    )
     print(f"REGRET_FACTORS: {fit_regret(found)}; in use {audit.REGRET_FACTORS}")
     print(
         f"SAMPLED_NOISE_FACTOR: at least {fit_sampled_noise(found):.2f}; in use {audit.SAMPLED_NOISE_FACTOR}"

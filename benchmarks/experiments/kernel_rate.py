@@ -12,9 +12,8 @@ from shapebench.assignment import _native, blockwise
 from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import matching, raster
 from shapebench.overlap.buffers import aligned_empty
-from shapebench.overlap.kernels import overlaps
+from shapebench.overlap.kernels import EMPTY, LANES, TILE, overlaps
 from shapebench.overlap.kernels.vectors import pointer
-from shapebench.overlap.spans import EMPTY, LANES, TILE
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))

@@ -3,21 +3,18 @@
 #ifdef SHAPEBENCH_VECTORS
 template <class Value>
 constexpr int width = vector_bytes / sizeof(Value);
-template <class T, int n>
+template <class Value>
 struct PackOf {
-    typedef T type __attribute__((vector_size(n * sizeof(T))));
+    typedef Value type __attribute__((vector_size(vector_bytes)));
 };
+template <class Value>
+using Pack = typename PackOf<Value>::type;
 #else
 template <class Value>
 constexpr int width = 1;
-template <class T, int n>
-struct PackOf {
-    using type = T;
-};
-#endif
-
 template <class Value>
-using Pack = typename PackOf<Value, width<Value>>::type;
+using Pack = Value;
+#endif
 
 template <class Value, class Stored>
 inline Pack<Value> load(const Stored* from) {

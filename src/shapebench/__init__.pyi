@@ -38,6 +38,9 @@ from .io.model_file import save_model as save_model
 from .io.shapes import Shapes as Shapes
 from .model import PointDistributionModel as PointDistributionModel
 from .overlap.matching import Matching as Matching
-from .report import write_report as write_report
-from .study import Study as Study, load_study as load_study, rank as rank, run_study as run_study
+from .report.writer import write_report as write_report
+from .study.ranking import rank as rank
+from .study.results import Study as Study
+from .study.runner import run_study as run_study
+from .study.store import load_study as load_study
 from .truths import load_model as load_model

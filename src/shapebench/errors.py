@@ -27,6 +27,15 @@ class FormatError(InputError):
     """A file cannot be read, or can be read in more than one way."""
 
 
+class NewerFormatError(FormatError):
+    """A file is sound, but from a later version. It must not be taken for damaged, and replaced."""
+
+    @classmethod
+    def check(cls, found: int, known: int, what: str) -> None:
+        if found > known:
+            raise cls(f"{what} format version {found} needs a newer shapebench; upgrade shapebench")
+
+
 class MethodError(ShapebenchError, RuntimeError):
     """A correspondence method failed to run."""
 

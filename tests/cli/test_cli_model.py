@@ -8,8 +8,8 @@ import pytest
 import real_data
 import ruins
 import shapebench as sb
+from shapebench.curves.fitting import fit_outlines
 from shapebench.curves.readers.read import read_shapes
-from shapebench.curves.screening.closed_starts import stray_starts
 from shapebench.io.landmark_file import write_long_csv
 
 CLOSED = ["bump", "callosum", "starfish", "vertebra"]
@@ -162,23 +162,34 @@ def test_shapes_given_for_a_model_are_sent_to_model_fit(cli, command, name):
     assert cli(command.format(name)).refused(name, "shapebench model fit")
 
 
+def strays(shapes):
+    """The outlines that a fit refuses for their starts, or doubts."""
+    try:
+        fit = fit_outlines(
+            shapes, closed=True, n_landmarks=64, find_start=None, mirror=False, suspects="refuse"
+        )
+    except sb.ScreeningError as error:
+        return list(error.indices)
+    return [i for remark in fit.remarks if "start" in remark.remedy for i in remark.indices]
+
+
 @pytest.mark.parametrize("n", [3, 10, 100])
 @pytest.mark.parametrize("name", CLOSED)
 def test_common_starts_pass_and_random_ones_do_not(name, n):
-    assert not stray_starts(list(sample(name, n))).plain
-    assert len(stray_starts(rolled(sample(name, n))).indices)
+    assert sb.model_from_outlines(sample(name, n), closed=True).closed
+    assert strays(rolled(sample(name, n)))
 
 
 @pytest.mark.parametrize("name", ["bump", "callosum", "vertebra"])
 def test_one_stray_start_is_named(name):
     shapes = sample(name)
     shapes[7] = np.roll(shapes[7], 21, axis=0)
-    assert stray_starts(list(shapes)).indices.tolist() == [7]
+    assert strays(shapes) == [7]
 
 
 def test_any_start_on_a_circle_corresponds():
     turns = np.linspace(0, 2 * np.pi, 128, endpoint=False) + np.arange(10)[:, None]
-    assert not len(stray_starts(list(np.stack([np.cos(turns), np.sin(turns)], axis=-1))).indices)
+    assert not strays(np.stack([np.cos(turns), np.sin(turns)], axis=-1))
 
 
 @pytest.mark.parametrize(

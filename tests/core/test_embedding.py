@@ -218,3 +218,14 @@ def test_calls_are_silent_and_leave_the_global_random_state_alone(capfd):
     quick_score(None)
     assert capfd.readouterr() == ("", "")
     assert all(np.array_equal(a, b) for a, b in zip(before, np.random.get_state(), strict=True))  # noqa: NPY002
+
+
+def test_a_thread_goes_on_scoring_after_the_main_one_has_ended():
+    code = f"""
+        import threading, shapebench as sb
+        def late():
+            threading.main_thread().join()
+            exec({SCORE!r})
+        threading.Thread(target=late).start()
+    """
+    assert run(code) == run(SCORE)

@@ -16,8 +16,7 @@ from shapebench.curves.polygons import PolygonSet
 from shapebench.curves.raster.rasteriser import rasterise
 from shapebench.overlap import raster
 from shapebench.overlap.buffers import aligned_empty
-from shapebench.overlap.risk import SetRisks
-from shapebench.overlap.spans import LANES
+from shapebench.overlap.kernels import LANES
 
 PLAIN = ["blobs", "ragged", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
 
@@ -167,9 +166,8 @@ def test_risks_agree_with_plain_arithmetic(name, instruction_set):
         + (np.diff(ends) > 0).sum(axis=(1, 2, 3))
         + 1
     )
-    found = SetRisks.of(spans, risks(spans, traced_travel, grid))
-    assert found.cells == pytest.approx([*expected, np.inf], rel=1e-4)
-    assert found.shares[:70] == pytest.approx(expected / spans.areas[:70], rel=1e-4)
+    found = risks(spans, traced_travel, grid)
+    assert found == pytest.approx([*expected, np.inf], rel=1e-4)
 
 
 def test_threads_and_a_wrong_guess_at_the_room_change_nothing():

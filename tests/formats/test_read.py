@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal as same
 from formats import samples
 from shapebench.curves.readers.read import BY_SUFFIX, read_shapes
 from shapebench.errors import FormatError, InputError, MissingExtraError
-from shapebench.io.formats.base import MAX_BYTES
+from shapebench.io.formats.limits import MAX_BYTES
 from shapebench.io.shapes import Shapes
 
 

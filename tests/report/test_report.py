@@ -15,8 +15,12 @@ import shapebench as sb
 from shapebench import cli, quality
 from shapebench._text import printable
 from shapebench.curves import splines
-from shapebench.report import diagnosis, tables, text, write_report
-from shapebench.study import KeptLandmarks, load_study, run_study, summary
+from shapebench.report import diagnosis, tables, text
+from shapebench.report.writer import write_report
+from shapebench.study import summary
+from shapebench.study.kept import KeptLandmarks
+from shapebench.study.runner import run_study
+from shapebench.study.store import load_study
 
 pytest.importorskip("jinja2")
 matplotlib = pytest.importorskip("matplotlib")

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import shapebench as sb
-from shapebench.study import run_study
+from shapebench.study.runner import run_study
 
 SMALL = {"n_shapes": 12, "n_samples": 20, "rounds": 2}
 

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 import shapebench as sb
-from shapebench.study import load_study
+from shapebench.study.store import load_study
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 

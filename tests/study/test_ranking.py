@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from shapebench import InputError, Protocol, Score
-from shapebench.study import rank
+from shapebench.study.ranking import rank
 
 
 def scores(values, **changes):

@@ -10,7 +10,7 @@ import pytest
 import shapebench as sb
 from shapebench import cli
 from shapebench.cli import run as run_command
-from shapebench.study import load_study
+from shapebench.study.store import load_study
 
 SMALL = ["--shapes", "12", "--samples", "20", "--rounds", "2"]
 PROGRAM = [sys.executable, "-c", "import sys; from shapebench.cli import main; sys.exit(main())"]

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from shapebench.study import Condition, load_study, schedule
+from shapebench.study import schedule
+from shapebench.study.plan import Condition
+from shapebench.study.store import load_study
 
 
 def test_every_cell_is_what_evaluate_gives(study, small, noisy):

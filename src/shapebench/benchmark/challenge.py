@@ -86,8 +86,7 @@ def generate(
             one seed share no shape.
     """
     truth = load_model(truth)
-    options = {"n_shapes": n_shapes, "n_landmarks": n_landmarks, "inputs": inputs, "noise": noise}
-    key = draw_key(truth, Settings.of(truth, rng, **options, split=split))
+    key = draw_key(truth, Settings.of(truth, locals()))
     return replace(key.challenge, shapes=key.challenge.shapes.copy()), key
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import statistics
 
 from .. import _blas, _checks, _threads
+from .._progress import Meter
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
 from ..model import PointDistributionModel
@@ -49,7 +50,7 @@ def compare(
     # Procrustes alignment keeps the shapes' average orientation, and its size falls with more landmarks.
     own_frames = truth.procrustes_aligned and given.procrustes_aligned and truth.hash != given.hash
     align = own_frames if align is None else _checks.flag(align, "align")
-    settings = Settings.of(truth, rng, n_samples=n_samples, rounds=rounds, resolution=resolution)
+    settings = Settings.of(truth, locals())
     threads = _threads.resolve(threads)
     score = measure(truth, _overlaid(given, truth) if align else given, settings, threads, floor, progress)
     return dataclasses.replace(score, model_hash=given.hash, aligned=align)
@@ -67,7 +68,7 @@ def measure_floor(
 ) -> Floor:
     """The floor that `compare` would find with these options."""
     truth = load_model(truth)
-    settings = Settings.of(truth, rng, n_samples=n_samples, rounds=rounds, resolution=resolution)
+    settings = Settings.of(truth, locals())
     return paper.floor_by_rounds(truth, settings, _threads.resolve(threads), progress)
 
 
@@ -86,11 +87,11 @@ def measure(
         raise InputError(
             f"floor was measured under {floor.protocol}, but this comparison is under {protocol}"
         )
-    first = 1 / (1 + settings.rounds * paper.matchings_per_round(floor))  # the distance's share of the work
+    meter = Meter(1 + settings.rounds * (2 if floor else 3), progress)  # in matchings
     with _threads.kept_threads():
-        pairs = distance.match_coupled(couple(truth, model), settings, threads, _part(progress, 0, first))
+        pairs = distance.match_coupled(couple(truth, model), settings, threads, meter.part())
         spread = distance.spread(truth, pairs.true, settings, threads)
-    results = paper.compare_by_rounds(truth, model, settings, floor, threads, _part(progress, first, 1))
+    results = paper.compare_by_rounds(truth, model, settings, floor, threads, meter)
     true_mean, mean = (side.kind.regions(side.mean[None], settings.resolution) for side in (truth, model))
     return Score(
         distance=float(pairs.distances.mean()),
@@ -121,10 +122,3 @@ def _overlaid(model: PointDistributionModel, truth: PointDistributionModel) -> P
 
     ways = model.kind.overlays(model, truth)
     return min(map(moved, ways.matrices, ways.shifts), key=lambda way: couple(truth, way).pilot_distance())
-
-
-def _part(progress: Progress | None, start: float, stop: float) -> Progress | None:
-    """Progress for a stage that makes up the whole from `start` to `stop`."""
-    if progress is None:
-        return None
-    return lambda share: progress(round(start + share * (stop - start), 9))

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _checks, kinds
 from .._types import Floats
 from ..alignment import Similarities, as_complex, plane_matrices
-from ..errors import FormatError, InputError
+from ..errors import FormatError, InputError, NewerFormatError
 from ..io import challenge_file
 from ..io.archive import blaming, read_archive, write_archive
 from ..io.atomic import PathLike, check_writable
@@ -85,8 +85,7 @@ def load_challenge(folder: PathLike) -> Challenge:
     with blaming(path, "description"):
         fields = tomllib.loads(text.decode("utf-8-sig"))
         version = _checks.count(fields["format_version"], "format_version")
-        if version > challenge_file.FORMAT_VERSION:
-            raise FormatError(f"{path}: challenge format version {version} needs a newer shapebench")
+        NewerFormatError.check(version, challenge_file.FORMAT_VERSION, f"{path}: challenge")
         kind = kinds.from_arrays(fields)
         n_landmarks = _checks.count(fields["n_landmarks"], "n_landmarks", least=3, most=kind.max_landmarks)
         n_shapes = _checks.count(fields["n_shapes"], "n_shapes", least=2)
@@ -133,7 +132,7 @@ def load_key(path: PathLike) -> Key:
             arrays = {"matrices": plane_matrices(factors), "split": np.array("test"), **arrays}
         truth = model_from_arrays(arrays)
         stated = {name: arrays[name].item() for name in ("n_landmarks", "inputs", "noise", "split")}
-        settings, d = Settings.of(truth, int(arrays["seed"].item()), **stated), truth.kind.dimension
+        settings, d = Settings.of(truth, stated | {"rng": int(arrays["seed"].item())}), truth.kind.dimension
         shapes, ids = truth.kind.from_arrays(arrays), tuple(map(str, arrays["ids"]))
         landmarks = _checks.frozen(_checks.landmarks(arrays["landmarks"], "landmarks", dimension=d))
         matrices = np.array(_checks.point_sets(arrays["matrices"], "matrices", dimension=d))

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _checks
 from .._types import Floats
 from .._version import __version__
-from ..errors import FormatError
+from ..errors import FormatError, NewerFormatError
 from ..model import PointDistributionModel
 from .settings import Settings
 
@@ -204,8 +204,7 @@ class Score:
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`, for this format version or an earlier one."""
         try:
-            if record["format_version"] > FORMAT_VERSION:
-                raise FormatError(f"score format version {record['format_version']} needs a newer shapebench")
+            NewerFormatError.check(record["format_version"], FORMAT_VERSION, "score")
             absent = _SINCE_FORMAT_2 if record["format_version"] < 2 else ()
             values = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name not in absent}
             values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}

@@ -1,11 +1,11 @@
 """The paper's rounds: Δb and the floors, each between independent samples."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from .. import _blas, _threads
+from .._progress import Meter
 from .._random import Stream, stream
 from .._types import Progress
 from ..model import PointDistributionModel
@@ -39,17 +39,13 @@ class Round(NamedTuple):
     nearest_model: float
 
 
-def matchings_per_round(floor: Floor | None) -> int:
-    return 2 if floor else 3
-
-
 def compare_by_rounds(
     truth: PointDistributionModel,
     model: PointDistributionModel,
     settings: Settings,
     floor: Floor | None,
     threads: int,
-    progress: Progress | None,
+    meter: Meter,
 ) -> list[Round]:
     if not settings.rounds:
         return []
@@ -69,9 +65,10 @@ def compare_by_rounds(
         return Round(across.distance, true_floor, own.distance, across.nearest_in_a, across.nearest_in_b)
 
     memory = max(map(settings.round_memory, (truth, model)))
-    return _run_rounds(one_round, settings.rounds, memory, matchings_per_round(floor), threads, progress)
+    return _run_rounds(one_round, settings.rounds, memory, threads, meter)
 
 
+@_blas.single_threaded_blas()
 def floor_by_rounds(
     truth: PointDistributionModel, settings: Settings, threads: int, progress: Progress | None = None
 ) -> Floor:
@@ -81,8 +78,8 @@ def floor_by_rounds(
     def one_round(index: int, match: _Match) -> float:
         return match(plan, side.draw(index, 0), side.draw(index, 1)).distance
 
-    with _blas.single_threaded_blas():
-        rounds = _run_rounds(one_round, settings.rounds, settings.round_memory(truth), 1, threads, progress)
+    memory, meter = settings.round_memory(truth), Meter(settings.rounds, progress)
+    rounds = _run_rounds(one_round, settings.rounds, memory, threads, meter)
     return Floor(tuple(rounds), Protocol.of(truth, settings))
 
 
@@ -109,39 +106,20 @@ _Match = Callable[[RasterPlan | None, RasterCache, RasterCache], matching.Matchi
 
 
 def _run_rounds(
-    one_round: Callable[[int, _Match], Result],
-    rounds: int,
-    memory: int,
-    matchings: int,
-    threads: int,
-    progress: Progress | None,
+    one_round: Callable[[int, _Match], Result], rounds: int, memory: int, threads: int, meter: Meter
 ) -> list[Result]:
-    """Rounds run side by side as far as memory allows, since a solve cannot be shared between threads.
-
-    Each has so many `matchings`, which it must make with the function that it is given.
-    """
-    side_by_side = max(1, min(threads, rounds, int(_SIDE_BY_SIDE_MEMORY // memory)))
-    lock, done, unfinished = threading.Lock(), 0.0, rounds
+    """Rounds run side by side as far as `memory` allows, since a solve cannot be shared between threads."""
+    side_by_side, finished = max(1, min(threads, rounds, int(_SIDE_BY_SIDE_MEMORY // memory))), list[int]()
 
     def match(plan: RasterPlan | None, a: RasterCache, b: RasterCache) -> matching.Matching:
-        reached = 0.0
-
-        def report(share: float) -> None:
-            nonlocal done, reached
-            with lock:
-                if progress and share > reached:
-                    done, reached = done + (share - reached), share
-                    progress(min(round(done / (matchings * rounds), 9), 1.0))
-
         # The last rounds take over the threads that have no round left to start.
-        return matching.match_on(plan, a, b, threads // min(side_by_side, unfinished), report)
+        own_threads = threads // min(side_by_side, rounds - len(finished))
+        return matching.match_on(plan, a, b, own_threads, meter.part())
 
+    @_blas.single_threaded_blas()  # once for the round, and not for each of its samples
     def run(index: int) -> Result:
-        nonlocal unfinished
-        with _blas.single_threaded_blas():  # once for the round, and not for each of its samples
-            result = one_round(index, match)
-        with lock:
-            unfinished -= 1
+        result = one_round(index, match)
+        finished.append(index)
         return result
 
     return _threads.parallel_map(run, range(rounds), side_by_side)

@@ -42,10 +42,7 @@ def evaluate(
     `compare`.
     """
     truth, threads = load_model(truth), _threads.resolve(threads)
-    options = {"n_shapes": n_shapes, "n_landmarks": n_landmarks, "inputs": inputs, "noise": noise}
-    settings = Settings.of(
-        truth, rng, **options, split=split, reproject=reproject, n_samples=n_samples, rounds=rounds
-    )
+    settings = Settings.of(truth, locals())
     key = draw_key(truth, settings)
     return score_landmarks(run_method(method, key, threads=threads), key, settings, threads, None, progress)[
         0
@@ -76,7 +73,7 @@ def score(
     if not isinstance(key, Key):
         raise InputError(f"key must be the Key that generate returned, got {type(key).__name__}")
     rng = key.seed if rng is None else rng
-    settings = Settings.of(key.truth, rng, reproject=reproject, n_samples=n_samples, rounds=rounds)
+    settings = Settings.of(key.truth, locals())
     return score_landmarks(landmarks, key, settings, _threads.resolve(threads), floor, progress)[0]
 
 

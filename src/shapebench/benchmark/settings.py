@@ -1,11 +1,11 @@
 """The keywords of the public calls, checked once and passed on as one object."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from .. import _checks
 from .._random import seed_from
-from .._types import RngLike
 from ..model import PointDistributionModel
 from ..overlap import matching
 
@@ -31,9 +31,13 @@ class Settings:
     resolution: int
 
     @classmethod
-    def of(cls, truth: PointDistributionModel, rng: RngLike, **given: Any) -> Self:
-        """None stands for the default. Settings that cannot run are refused before any work is done."""
-        kind, given = truth.kind, {name: value for name, value in given.items() if value is not None}
+    def of(cls, truth: PointDistributionModel, keywords: Mapping[str, Any]) -> Self:
+        """From those of a call's `keywords` that are settings, and its `rng`. None stands for the default.
+
+        Settings that cannot run are refused here, before any work is done.
+        """
+        kind = truth.kind
+        given = {f.name: keywords[f.name] for f in fields(cls) if keywords.get(f.name) is not None}
         raw = cls(**{"seed": 0, "n_landmarks": truth.n_landmarks, **kind.defaults, **given})
         coarsest, finest = kind.resolutions
         settings = cls(
@@ -46,7 +50,7 @@ class Settings:
             n_samples=_checks.count(raw.n_samples, "n_samples"),
             rounds=_checks.count(raw.rounds, "rounds", least=0, most=10**6),
             resolution=_checks.count(raw.resolution, "resolution", least=coarsest, most=finest),
-            seed=seed_from(rng),
+            seed=seed_from(keywords.get("rng")),
         )
         _checks.require_memory(
             settings.round_memory(truth), f"a comparison of {settings.n_samples:,} samples"

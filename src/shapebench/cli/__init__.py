@@ -14,6 +14,7 @@ import typer
 from .._version import __version__
 from ..errors import ShapebenchError
 from . import compare, compare_samples, file_route, fit, model, report, run
+from .options import with_groups
 from .output import note, noting_the_log
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -48,13 +49,16 @@ def build() -> typer.Typer:
     """The tree of commands."""
     app = _group()
     app.callback()(_start)
-    app.command()(run.run)
-    app.command()(file_route.generate)
-    app.command()(file_route.score)
-    app.command()(compare.compare)
-    app.command()(compare_samples.compare_samples)
+    for command in (
+        run.run,
+        file_route.generate,
+        file_route.score,
+        compare.compare,
+        compare_samples.compare_samples,
+    ):
+        app.command()(with_groups(command))
     models = _group("Fit, list and draw true models.")
-    models.command()(fit.fit)
+    models.command()(with_groups(fit.fit))
     models.command("list")(model.list_models)
     models.command()(model.show)
     app.add_typer(models, name="model")

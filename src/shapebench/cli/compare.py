@@ -1,41 +1,25 @@
 """`shapebench compare`: two models, with no method in between."""
 
-from typing import Annotated
-
-import typer
+from typing import Any
 
 from ..benchmark import comparison
-from ..benchmark.settings import Settings
 from . import options, output
+from .options import argument, flag
 
 
 def compare(
-    truth: Annotated[str, typer.Argument(metavar="TRUTH", help="A built-in truth or a model file.")],
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model to score.")],
-    align: Annotated[
-        bool | None,
-        typer.Option(
-            "--align/--no-align",
-            help="Shift, turn and scale MODEL onto TRUTH first. By default, only if each came from outlines.",
-            show_default=False,
-        ),
-    ] = None,
-    samples: options.Samples = Settings.n_samples,
-    rounds: options.Rounds = None,
-    seed: options.Seed = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    *,
+    truth: str = argument("TRUTH", "A built-in truth or a model file."),
+    model: str = argument("MODEL", "The model to score."),
+    align: bool | None = flag(
+        "--align/--no-align",
+        "Shift, turn and scale MODEL onto TRUTH first. By default, only if each came from outlines.",
+        None,
+    ),
+    sampling: dict[str, Any],
+    as_json: bool = options.JSON,
 ) -> None:
     """Measure how far one model is from another."""
     with output.progress_bar("comparing") as progress:
-        result = comparison.compare(
-            truth,
-            model,
-            align=align,
-            n_samples=samples,
-            rounds=rounds,
-            rng=seed,
-            threads=threads,
-            progress=progress,
-        )
+        result = comparison.compare(truth, model, align=align, progress=progress, **sampling)
     output.print_score(model, result, heading="model", as_json=as_json)

@@ -1,13 +1,11 @@
 """`shapebench compare-samples`: generated shapes against reference ones, with no model."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from .._text import number
 from . import options, output
-from .reading import reads_shapes
+from .options import argument, option
 
 _MEANINGS = {
     "excess": "0 is ideal, and lower is better",
@@ -19,18 +17,16 @@ _MEANINGS = {
 }
 
 
-@reads_shapes
 def compare_samples(
-    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="Real shapes: a file or a folder.")],
-    generated: Annotated[Path, typer.Argument(metavar="GENERATED", help="A generator's shapes, likewise.")],
-    rounds: Annotated[int, typer.Option(min=4, metavar="R", help="Random splits of the sets.")] = 20,
-    max_shapes: Annotated[
-        int, typer.Option(min=8, metavar="N", help="The most shapes to use from each set.")
-    ] = 4000,
-    seed: options.Seed = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
-    **reading: Any,
+    *,
+    reference: Path = argument("REFERENCE", "Real shapes: a file or a folder."),
+    generated: Path = argument("GENERATED", "A generator's shapes, likewise."),
+    rounds: int = option("--rounds", "R", "Random splits of the sets.", 20, min=4),
+    max_shapes: int = option("--max-shapes", "N", "The most shapes to use from each set.", 4000, min=8),
+    seed: int | None = options.SEED,
+    threads: int | None = options.THREADS,
+    as_json: bool = options.JSON,
+    reading: dict[str, Any],
 ) -> None:
     """Measure how well generated shapes follow reference ones. Neither set is moved."""
     from ..benchmark import sample_sets

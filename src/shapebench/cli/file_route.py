@@ -2,20 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-import typer
 
 from .._text import printable
-from ..benchmark import challenge, files, scoring
+from ..benchmark import files, scoring
+from ..benchmark.challenge import generate as generate_challenge
 from ..benchmark.settings import SPLITS, Settings
 from ..errors import InputError, LandmarkError
 from ..io import challenge_file
 from ..io.atomic import check_writable
 from ..truths import load_model
 from . import options, output
-from .reading import reads_shapes
+from .options import argument, choice, option
 
 
 def _key_path(folder: Path, key: Path | None) -> Path:
@@ -28,37 +28,24 @@ def _key_path(folder: Path, key: Path | None) -> Path:
 
 
 def generate(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A built-in truth or a model file.")],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The folder for the challenge.")],
-    key: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Where the key goes; by default DIR.key.npz, beside DIR."),
-    ] = None,
-    formats: Annotated[
-        list[str] | None,
-        options.choice("--format", challenge_file.formats(), "Write this as well as CSV; may be repeated."),
-    ] = None,
-    shapes: Annotated[
-        int | None,
-        typer.Option(min=2, metavar="N", help=f"Shapes in the challenge; {options.usual('n_shapes')}."),
-    ] = None,
-    landmarks: options.Landmarks = None,
-    inputs: options.Inputs = None,
-    noise: Annotated[
-        float,
-        typer.Option(
-            min=0, max=1, metavar="SHARE", help="Boundary noise, as a share of the shape's rms radius."
-        ),
-    ] = Settings.noise,
-    split: Annotated[
-        str,
-        options.choice(
-            "--split", SPLITS, "train: shapes for learning or tuning, which no test challenge holds."
-        ),
-    ] = Settings.split,
-    seed: options.Seed = None,
-    overwrite: options.Overwrite = False,
-    as_json: options.Json = False,
+    *,
+    model: str = options.MODEL,
+    out: Path = option("-o --out", "DIR", "The folder for the challenge.", ...),
+    key: Path | None = option("--key", "FILE", "Where the key goes; by default DIR.key.npz, beside DIR."),
+    formats: list[str] | None = choice(
+        "--format", challenge_file.formats(), "Write this as well as CSV; may be repeated."
+    ),
+    shapes: int | None = option(
+        "--shapes", "N", f"Shapes in the challenge; {options.usual('n_shapes')}.", min=2
+    ),
+    challenge: dict[str, Any],
+    noise: float = option("--noise", "SHARE", options.NOISE, Settings.noise, min=0, max=1),
+    split: str = choice(
+        "--split", SPLITS, "train: for learning or tuning; no test holds its shapes.", Settings.split
+    ),
+    seed: int | None = options.SEED,
+    overwrite: bool = options.OVERWRITE,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write a challenge for any program and, apart from it, the key.
 
@@ -69,9 +56,7 @@ def generate(
     # If the key's folder is above the challenge's, it may be made along with that.
     if os.path.lexists(key) or not out.resolve().is_relative_to(key.parent.resolve()):
         check_writable(key, overwrite=overwrite)
-    made, secret = challenge.generate(
-        truth, n_shapes=shapes, n_landmarks=landmarks, inputs=inputs, noise=noise, split=split, rng=seed
-    )
+    made, secret = generate_challenge(truth, n_shapes=shapes, noise=noise, split=split, rng=seed, **challenge)
     written = files.save_challenge(made, out, formats=formats or (), overwrite=overwrite)
     files.save_key(secret, key, overwrite=overwrite)
     if as_json:
@@ -85,20 +70,14 @@ def generate(
     output.say(printable(f"key:       {key} (keep it from the method)"))
 
 
-@reads_shapes
 def score(
-    landmarks: Annotated[
-        Path,
-        typer.Argument(metavar="LANDMARKS", help="A file of landmarks, or a folder with one for each shape."),
-    ],
-    key: Annotated[Path, typer.Option("--key", metavar="KEY", help="The key that generate wrote.")],
-    reproject: options.Reproject = False,
-    samples: options.Samples = Settings.n_samples,
-    rounds: options.Rounds = None,
-    seed: options.Seed = None,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
-    **reading: Any,
+    *,
+    landmarks: Path = argument("LANDMARKS", "A file of landmarks, or a folder with one for each shape."),
+    key: Path = option("--key", "KEY", "The key that generate wrote.", ...),
+    reproject: bool = options.REPROJECT,
+    sampling: dict[str, Any],
+    as_json: bool = options.JSON,
+    reading: dict[str, Any],
 ) -> None:
     """Score the landmarks that a program placed on a challenge.
 
@@ -108,16 +87,7 @@ def score(
     points = files.load_landmarks(landmarks, secret.challenge, **reading)
     with output.progress_bar("scoring") as progress:
         try:
-            result = scoring.score(
-                points,
-                secret,
-                reproject=reproject,
-                n_samples=samples,
-                rounds=rounds,
-                rng=seed,
-                threads=threads,
-                progress=progress,
-            )
+            result = scoring.score(points, secret, reproject=reproject, progress=progress, **sampling)
         except LandmarkError as error:
             raise LandmarkError(
                 f"{landmarks}: {error}\nCheck too that {key} is this challenge's key."

@@ -1,7 +1,7 @@
 """`shapebench model fit`: from a user's outlines to a true model."""
 
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
 import typer
 
@@ -16,7 +16,7 @@ from ..io.atomic import check_writable
 from ..io.model_file import save_model
 from . import options, output
 from .model import summary
-from .reading import reads_shapes
+from .options import argument, choice, flag, option
 
 _FLAGS: dict[tuple[str, object], str] = {
     ("closed", True): "--closed",
@@ -44,43 +44,29 @@ def _landmarks_or_outlines(shapes: list[Floats], *, resampled: bool) -> str:
     return ""
 
 
-@reads_shapes
 def fit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Outlines: a file, or a folder of files.")],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="MODEL", help="The model file to write.")],
-    is_open: Annotated[
-        bool, typer.Option("--open", help="The outlines have two ends, which correspond.")
-    ] = False,
-    closed: Annotated[
-        bool, typer.Option("--closed", help="Each outline's last point joins its first.")
-    ] = False,
-    landmarks: Annotated[
-        int | None,
-        typer.Option(
-            min=3,
-            max=Curve.max_landmarks,
-            metavar="K",
-            help="Landmarks to place at equal arc length; by default 64.",
-        ),
-    ] = None,
-    no_resample: Annotated[
-        bool, typer.Option("--no-resample", help="The points are landmarks already: keep them.")
-    ] = False,
-    find_start: Annotated[
-        bool, typer.Option("--find-start", help="The closed outlines share no start point: search for one.")
-    ] = False,
-    keep_start: Annotated[
-        bool, typer.Option("--keep-start", help="Their first points correspond, even if it does not look so.")
-    ] = False,
-    mirror: Annotated[
-        bool, typer.Option("--mirror", help="Mirror the outlines that are mirror images of the majority.")
-    ] = False,
-    suspects: Annotated[
-        Any, options.choice("--suspects", get_args(Suspects), "For outlines that would ruin the model.")
-    ] = "refuse",
-    overwrite: options.Overwrite = False,
-    as_json: options.Json = False,
-    **reading: Any,
+    *,
+    file: Path = argument("FILE", "Outlines: a file, or a folder of files."),
+    out: Path = option("-o --out", "MODEL", "The model file to write.", ...),
+    is_open: bool = flag("--open", "The outlines have two ends, which correspond."),
+    closed: bool = flag("--closed", "Each outline's last point joins its first."),
+    landmarks: int | None = option(
+        "--landmarks",
+        "K",
+        "Landmarks to place at equal arc length; by default 64.",
+        min=3,
+        max=Curve.max_landmarks,
+    ),
+    no_resample: bool = flag("--no-resample", "The points are landmarks already: keep them."),
+    find_start: bool = flag("--find-start", "The closed outlines share no start point: search for one."),
+    keep_start: bool = flag("--keep-start", "Their first points correspond, even if it does not look so."),
+    mirror: bool = flag("--mirror", "Mirror the outlines that are mirror images of the majority."),
+    suspects: Any = choice(
+        "--suspects", get_args(Suspects), "For outlines that would ruin the model.", "refuse"
+    ),
+    overwrite: bool = options.OVERWRITE,
+    as_json: bool = options.JSON,
+    reading: dict[str, Any],
 ) -> None:
     """Build a true model from outlines."""
     for wrong, message in (

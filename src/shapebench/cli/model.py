@@ -2,15 +2,14 @@
 
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from .. import truths
 from .._text import printable
 from ..model import PointDistributionModel
-from ..report import save_model_figure
+from ..report.writer import save_model_figure
 from . import options, output
+from .options import option
 
 
 def summary(model: PointDistributionModel) -> dict[str, Any]:
@@ -22,7 +21,7 @@ def summary(model: PointDistributionModel) -> dict[str, Any]:
     }
 
 
-def list_models(as_json: options.Json = False) -> None:
+def list_models(as_json: bool = options.JSON) -> None:
     """List the built-in truths. All are synthetic."""
     models = {name: truths.load_model(name) for name in truths.names()}
     if as_json:
@@ -39,17 +38,12 @@ def list_models(as_json: options.Json = False) -> None:
 
 
 def show(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A built-in truth or a model file.")],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            "-o", "--out", metavar="FILE", help="A .png, .svg or .pdf; by default MODEL's name as .png."
-        ),
-    ] = None,
-    modes: Annotated[int, typer.Option(min=0, max=48, metavar="N", help="Modes to draw.")] = 5,
-    samples: Annotated[int, typer.Option(min=0, max=48, metavar="N", help="Samples to draw.")] = 12,
-    seed: options.Seed = 0,
-    overwrite: options.Overwrite = False,
+    model: str = options.MODEL,
+    out: Path | None = option("-o --out", "FILE", "A .png, .svg or .pdf; by default MODEL's name as .png."),
+    modes: int = option("--modes", "N", "Modes to draw.", 5, min=0, max=48),
+    samples: int = option("--samples", "N", "Samples to draw.", 12, min=0, max=48),
+    seed: int = option("--seed", "N", "The same seed draws the same samples.", 0, min=0),
+    overwrite: bool = options.OVERWRITE,
 ) -> None:
     """Draw a model's mean, its modes and some samples."""
     loaded = truths.load_model(model)

@@ -1,38 +1,26 @@
 """`shapebench report`: a study as a page, tables and figures."""
 
-import enum
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Any
 
 from .._text import plural, printable
-from ..report import write_report
-from ..report.writer import TITLE
-from ..study import load_study
+from ..report.writer import FIGURE_FORMATS, TITLE, write_report
+from ..study.store import load_study
 from . import options
+from .options import argument, choice, option
 from .output import note, progress_bar, say
 
 
-class FigureFormat(enum.StrEnum):
-    SVG = "svg"
-    PDF = "pdf"
-    PNG = "png"
-
-
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of shapebench run --out.")],
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Where to write; by default DIR/report.")
-    ] = None,
-    title: Annotated[str, typer.Option(metavar="TEXT", help="The page's title.")] = TITLE,
-    format: Annotated[
-        list[FigureFormat] | None,
-        typer.Option(help="Of the figures' files; by default svg. May be repeated."),
-    ] = None,
-    rank_by: options.RankBy = None,
-    overwrite: options.Overwrite = False,
-    threads: options.Threads = None,
+    folder: Path = argument("DIR", "The folder of shapebench run --out."),
+    out: Path | None = option("--out -o", "DIR", "Where to write; by default DIR/report."),
+    title: str = option("--title", "TEXT", "The page's title.", TITLE),
+    format: list[str] | None = choice(
+        "--format", FIGURE_FORMATS, "Of the figures' files; by default svg. May be repeated."
+    ),
+    rank_by: Any = options.RANK_BY,
+    overwrite: bool = options.OVERWRITE,
+    threads: int | None = options.THREADS,
 ) -> None:
     """Write a study's report: one HTML page, CSV and LaTeX tables, and figures."""
     study = load_study(folder)
@@ -41,7 +29,7 @@ def report(
             study,
             out or folder / "report",
             title=title,
-            formats=[choice.value for choice in format or [FigureFormat.SVG]],
+            formats=format or ["svg"],
             rank_by=rank_by,
             overwrite=overwrite,
             threads=threads,

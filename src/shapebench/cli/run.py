@@ -2,125 +2,68 @@
 
 import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 import typer
 
 from .. import truths
 from .._text import printable
 from ..benchmark.result import PROTOCOL_VERSION
-from ..benchmark.settings import Settings
 from ..errors import MissingExtraError
-from ..io import challenge_file
-from ..report import save_figure_2
-from ..study import Cell, Condition, Slot, Study, run_study
+from ..io.challenge_file import formats
+from ..report.writer import save_figure_2
 from ..study.arguments import named_truths
+from ..study.cell import Cell
 from ..study.display import study_text
+from ..study.plan import Condition, Slot
 from ..study.ranking import choose_measure
-from ..study.runner import DEFAULT_REPEATS
+from ..study.results import Study
+from ..study.runner import DEFAULT_REPEATS, run_study
 from . import method_specs, options
+from .options import argument, choice, flag, option
 from .output import note, print_json, progress_bar, say
 
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
 
+_METHOD = (
+    "A method's name, or module:function; by default arc-length. With options and a label: "
+    "'LABEL=NAME(OPTION=VALUE, ...)'. May be repeated."
+)
+_COMMAND = "A program as a method: '[LABEL=]prog {input} {output}'. May be repeated."
+_VERSION = "The programs' version. Stored cells of this version are reused without a check."
+_SUITE = (
+    "paper: its three truths and its methods, beside yours. standard: every built-in truth, with your "
+    "methods or else every built-in one."
+)
+_REPEATS = f"Challenges from each truth, for ranks; by default 1, or {DEFAULT_REPEATS} in the standard suite."
+_SHAPES = f"Shapes in a challenge; {options.usual('n_shapes')}. May be repeated."
+
 
 def run(
-    models: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="MODEL",
-            help="Built-in truths or model files; by default the paper's three.",
-            show_default=False,
-        ),
-    ] = None,
-    method: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--method",
-            "-m",
-            metavar="NAME",
-            help="A method's name, or module:function; by default arc-length. With options and a label: "
-            "'LABEL=NAME(OPTION=VALUE, ...)'. May be repeated.",
-        ),
-    ] = None,
-    command: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="TEMPLATE",
-            help="A program as a method: '[LABEL=]prog {input} {output}'. May be repeated.",
-        ),
-    ] = None,
-    command_format: Annotated[
-        str, options.choice("--command-format", challenge_file.formats(), "Of a program's input and output.")
-    ] = "csv",
-    command_version: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TEXT",
-            help="The programs' version. Stored cells of this version are reused without a check.",
-        ),
-    ] = None,
-    suite: Annotated[
-        str | None,
-        options.choice(
-            "--suite",
-            truths.SUITES,
-            "paper: its three truths and its methods, beside yours. standard: every built-in truth, "
-            "with your methods or else every built-in one.",
-        ),
-    ] = None,
-    repeats: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            metavar="R",
-            help=f"Challenges from each truth: by default 1, or {DEFAULT_REPEATS} for the standard suite. "
-            "A ranking needs several.",
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", metavar="DIR", help="Keep the study here. The same command resumes it."),
-    ] = None,
-    shapes: Annotated[
-        list[int] | None,
-        typer.Option(
-            min=2, metavar="N", help=f"Shapes in a challenge; {options.usual('n_shapes')}. May be repeated."
-        ),
-    ] = None,
-    noise: Annotated[
-        list[float] | None,
-        typer.Option(
-            min=0,
-            max=1,
-            metavar="SHARE",
-            help="Boundary noise, as a share of the shape's rms radius. May be repeated.",
-        ),
-    ] = None,
-    landmarks: options.Landmarks = None,
-    inputs: options.Inputs = None,
-    reproject: options.Reproject = False,
-    samples: options.Samples = Settings.n_samples,
-    rounds: options.Rounds = None,
-    rank_by: options.RankBy = None,
-    seed: options.Seed = None,
-    time_limit: Annotated[
-        float,
-        typer.Option(
-            min=0,
-            metavar="SECONDS",
-            help="For a method on one challenge; 0 for none.",
-        ),
-    ] = 3600,
-    retry: Annotated[bool, typer.Option("--retry", help="Compute the folder's failed cells again.")] = False,
-    threads: options.Threads = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Cells to run at once; by default one a core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    json: options.Json = False,
+    *,
+    models: list[str] | None = argument(
+        "MODEL", "Built-in truths or model files; by default the paper's three.", None
+    ),
+    method: list[str] | None = option("--method -m", "NAME", _METHOD),
+    command: list[str] | None = option("--command", "TEMPLATE", _COMMAND),
+    command_format: str = choice("--command-format", formats(), "Of a program's input and output.", "csv"),
+    command_version: str | None = option("--command-version", "TEXT", _VERSION),
+    suite: str | None = choice("--suite", truths.SUITES, _SUITE),
+    repeats: int | None = option("--repeats", "R", _REPEATS, min=1),
+    out: Path | None = option("--out -o", "DIR", "Keep the study here. The same command resumes it."),
+    shapes: list[int] | None = option("--shapes", "N", _SHAPES, min=2),
+    noise: list[float] | None = option("--noise", "SHARE", f"{options.NOISE} May be repeated.", min=0, max=1),
+    challenge: dict[str, Any],
+    reproject: bool = options.REPROJECT,
+    sampling: dict[str, Any],
+    rank_by: Any = options.RANK_BY,
+    time_limit: float = option(
+        "--time-limit", "SECONDS", "For a method on one challenge; 0 for none.", 3600, min=0
+    ),
+    retry: bool = flag("--retry", "Compute the folder's failed cells again."),
+    workers: int | None = option("--workers", "N", "Cells to run at once; by default one a core.", min=1),
+    scheduler: str | None = option("--scheduler", "ADDRESS", "Run on this Dask scheduler's workers."),
+    json: bool = options.JSON,
 ) -> None:
     """Score methods on known truths, beside the oracle, which is the true landmarks.
 
@@ -129,7 +72,7 @@ def run(
     sources = list(truths.SUITES[suite or "paper"]) if suite or not models else []
     chosen_truths = named_truths(_named_models([*sources, *(models or [])]))
     kind = next(iter(chosen_truths.values())).kind
-    rounds = kind.defaults["rounds"] if rounds is None else rounds
+    rounds = sampling.get("rounds", kind.defaults["rounds"])
     by = choose_measure(rank_by, PROTOCOL_VERSION, rounds)
     specs, commands = list(method or []), command or []
     if suite == "paper":
@@ -154,20 +97,16 @@ def run(
             out=out,
             n_shapes=shapes or None,
             noise=noise or 0.0,
-            n_landmarks=landmarks,
-            inputs=inputs,
             reproject=reproject,
-            n_samples=samples,
-            rounds=rounds,
-            rng=seed,
             time_limit=time_limit or None,
             retry=retry,
             send_variables=False,  # no code has run since the methods' modules were imported
-            threads=threads,
             workers=workers,
             scheduler=scheduler,
             progress=progress,
             on_cell=on_cell,
+            **challenge,
+            **sampling,
         )
     if out and suite and rounds:
         _draw_figure(study, out)

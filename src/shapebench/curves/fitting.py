@@ -57,14 +57,8 @@ def model_from_outlines(
         ScreeningError: for mirrored outlines, stray points, points out of order or starts that differ.
     """
     n_landmarks = _checks.count(n_landmarks, "n_landmarks", least=3, most=MAX_LANDMARKS)
-    return fit_outlines(
-        outlines,
-        closed=closed,
-        n_landmarks=n_landmarks if resample else None,
-        find_start=find_start,
-        mirror=mirror,
-        suspects=suspects,
-    ).model
+    count = n_landmarks if resample else None
+    return fit_outlines(outlines, closed, count, find_start, mirror, suspects).model
 
 
 def model_from_landmarks(
@@ -80,7 +74,6 @@ def model_from_landmarks(
 @single_threaded_blas()
 def fit_outlines(
     outlines: ShapesLike,
-    *,
     closed: bool,
     n_landmarks: int | None,
     find_start: bool | None,
@@ -105,20 +98,22 @@ def fit_outlines(
     trust_starts = closed and find_start is not None
     while True:  # leaving shapes out can uncover a lesser fault
         curves = _without_closing_points([given[i] for i in used], how)
-        result = screen(curves, how, spell, mirror=mirror, trust_starts=trust_starts, keep=suspects == "keep")
-        if result.oriented is not None:
+        oriented, found = screen(
+            curves, how, spell, mirror=mirror, trust_starts=trust_starts, keep=suspects == "keep"
+        )
+        if oriented is not None:
             break
-        findings += [finding.among(used) for finding in result.findings]
+        findings += [finding.among(used) for finding in found]
         used = survivors(findings, labels, suspects, spell)
 
-    curves, landmarks = result.oriented.curves, result.oriented.points
+    curves, landmarks = oriented.curves, oriented.points
     if n_landmarks is not None and (find_start or n_landmarks != landmarks.shape[1]):
         starts = start.common_starts(curves) if find_start else np.zeros(len(curves))
         landmarks = polylines.resample_all(curves, n_landmarks, starts, closed=closed)
     _checks.count(landmarks.shape[1], "the number of landmarks", least=3, most=MAX_LANDMARKS)
     model = PointDistributionModel.fit(alignment.align(landmarks), closed=closed, procrustes_aligned=True)
     left_out = [replace(finding, fault=f"left out, as {finding.fault}", remedy="") for finding in findings]
-    return Fit(model, len(used), left_out + [remark.among(used) for remark in result.remarks])
+    return Fit(model, len(used), left_out + [remark.among(used) for remark in found])
 
 
 def _without_closing_points(curves: list[Floats], how: Corresponding) -> list[Floats]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,10 +10,8 @@ from .. import _checks
 from .._threads import checkpoint, parallel_map
 from .._types import Floats, Indices, Singles
 from ..overlap.regions import Regions
+from ..overlap.spans import Spans
 from . import _native, splines
-
-if TYPE_CHECKING:
-    from ..overlap.spans import Spans
 
 _PAIRS_PER_TASK = 64, 1024  # the least and the most
 
@@ -104,7 +102,7 @@ class PolygonSet(Regions):
     @classmethod
     def rasterise(
         cls, sets: list[Self], plan: _native.StripPlan, threads: int
-    ) -> "list[tuple[Spans, Singles]]":
+    ) -> list[tuple[Spans, Singles]]:
         from .raster.rasteriser import rasterise
 
         made = rasterise(

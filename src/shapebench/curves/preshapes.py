@@ -17,15 +17,9 @@ def of(landmarks: Floats) -> Complexes:
     return as_complex(alignment.preshapes(landmarks))
 
 
-def resampled(
-    curves: list[Floats], n_points: int, starts: Floats | None = None, *, closed: bool
-) -> Complexes:
+def resampled(curves: list[Floats], n_points: int, *, closed: bool) -> Complexes:
     """From points at equal arc length on each curve."""
-    return of(
-        polylines.resample_all(
-            curves, n_points, np.zeros(len(curves)) if starts is None else starts, closed=closed
-        )
-    )
+    return of(polylines.resample_all(curves, n_points, np.zeros(len(curves)), closed=closed))
 
 
 def mean(z: Complexes) -> Complexes:
@@ -34,11 +28,8 @@ def mean(z: Complexes) -> Complexes:
 
 def misfits(z: Complexes, reference: Complexes | None = None) -> Floats:
     """From `reference`, which is by default their mean."""
-    return (
-        1
-        - alignment.best_rotations(as_points(z), as_points(mean(z) if reference is None else reference))[1]
-        ** 2
-    )
+    _, fits = alignment.best_rotations(as_points(z), as_points(mean(z) if reference is None else reference))
+    return 1 - fits**2
 
 
 def overlaps_by_start(z: Complexes, reference: Complexes) -> Complexes:

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ..errors import FormatError
+from ..errors import FormatError, NewerFormatError
 from .atomic import PathLike, atomic_write
 
 MAX_ARCHIVE_BYTES = 2**32
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TypeError, ValueError)
 
 
 def write_archive(
@@ -61,23 +63,11 @@ def read_archive(path: PathLike, content: str, version: int) -> dict[str, NDArra
             found, found_version = str(arrays["format"]), int(arrays["format_version"])
         except KeyError:
             raise FormatError(f"{path}: not a shapebench {content} file: it names no format") from None
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except _DAMAGE as error:
             raise FormatError(f"{path}: not a shapebench {content} file, or a damaged one: {error}") from None
     if found != f"shapebench-{content}":
         raise FormatError(f"{path}: this is a {found.replace('-', ' ')} file, not a {content} file")
-    if found_version > version:
-        raise FormatError(
-            f"{path}: {content} format version {found_version} is newer than this shapebench reads "
-            f"({version}); upgrade shapebench"
-        )
+    NewerFormatError.check(found_version, version, f"{path}: {content}")
     return arrays
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .formats.base import MAX_POINTS, MAX_SHAPES, Found, Unreadable, listing, natural_key, option, within
+from .formats.base import Found, Unreadable, listing, natural_key, option
+from .formats.limits import MAX_POINTS, MAX_SHAPES, within
 
 
 def stem(path: Path) -> str:

@@ -6,7 +6,8 @@ import chardet
 
 from .. import _checks
 from ..errors import InputError
-from .formats.base import MAX_BYTES, MAX_POINTS, Unreadable, option, within
+from .formats.base import Unreadable, option
+from .formats.limits import MAX_BYTES, MAX_POINTS, within
 
 # Left to choose among all encodings, a detector takes a short file with one accent for Thai or Arabic.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")

@@ -4,16 +4,12 @@ A proof for every entry would take several times as many rows as a mean over a m
 audit could miss a pair that the raster cannot resolve, so `risk` finds those and they are computed exactly.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from .._types import UNIT, Block, Costs, Floats, Indices
+from .._types import UNIT, Block, Costs, Floats, Indices, Singles
 from .regions import RasterPlan, Regions
-from .risk import Risks, SetRisks
-
-if TYPE_CHECKING:
-    from .spans import Spans
+from .risk import Risks
+from .spans import Spans
 
 _PATCH_COLUMNS = 2048
 
@@ -25,19 +21,19 @@ class RasterCache:
         self.given, self.name, self.order = regions, name, regions.locality_order()
         self.regions = regions.take(self.order)
         self.plan: RasterPlan | None = None
-        self.raster: tuple[Spans, SetRisks] | None = None
+        self.raster: tuple[Spans, Singles] | None = None
 
     def __len__(self) -> int:
         return len(self.regions)
 
 
-def _rasterise(sets: list[RasterCache], plan: RasterPlan, threads: int) -> "list[tuple[Spans, SetRisks]]":
+def _rasterise(sets: list[RasterCache], plan: RasterPlan, threads: int) -> list[tuple[Spans, Singles]]:
     stale = [cache for cache in sets if cache.plan is not plan]
     for cache in stale:
         cache.raster = None  # frees its memory first
     made = sets[0].regions.rasterise([cache.regions for cache in stale], plan, threads)
-    for cache, (spans, risks) in zip(stale, made, strict=True):
-        cache.plan, cache.raster = plan, (spans, SetRisks.of(spans, risks))
+    for cache, raster in zip(stale, made, strict=True):
+        cache.plan, cache.raster = plan, raster
     return [cache.raster for cache in sets if cache.raster is not None]
 
 
@@ -58,8 +54,8 @@ class ApproximateCosts:
         self.a, self.b, self.n, self.noise = a.regions, b.regions, len(a), noise
         widened = False
         while plan is not None:
-            self._spans, (risks_a, risks_b) = zip(*_rasterise([a, b], plan, threads), strict=True)
-            self._risks = Risks(risks_a, risks_b, noise)
+            rasters = _rasterise([a, b], plan, threads)
+            self._spans, self._risks = [spans for spans, _ in rasters], Risks(rasters, noise)
             if not widened and not self._risks.all_fit:
                 require_finite()
                 plan, widened = plan.widened([self.a, self.b]), True

@@ -13,7 +13,6 @@ coarse. benchmarks/experiments/fit_audit.py fits the constants of the regret.
 
 import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,13 +30,6 @@ _FIRST_SAMPLE = 352  # pairs of the usual risk
 _OVERSAMPLED = 1.4  # times the usual risk; above it, a pair is more likely to be measured
 
 
-class Verdict(NamedTuple):
-    """The bias, and a figure that is above 1, by about the square of the factor, if more rows are needed."""
-
-    bias: float
-    coarseness: float
-
-
 @functools.lru_cache(maxsize=1)
 def _lottery(n: int) -> Floats:
     return (np.random.default_rng(0).permutation(n) + 0.5) / n
@@ -45,8 +37,8 @@ def _lottery(n: int) -> Floats:
 
 def audit(
     costs: ApproximateCosts, solution: Solution, threads: int, tickets: Floats | None = None
-) -> Verdict:
-    """Measure some of the matched pairs.
+) -> tuple[float, float]:
+    """The bias, and the raster's *coarseness*, which is above 1 if it needs more rows.
 
     Each row has a ticket from 0 to 1, and is measured once its chance of that exceeds its ticket. Every row
     has at least the chance `share`. A risky one has more, up to certainty, so that a few large errors cannot
@@ -75,7 +67,7 @@ def audit(
         variance = float(squares @ (weights - 1)) / n**2  # of `bias`; it falls as 1 / share - 1
         allowed = ((_BUDGET - regret) / _STANDARD_ERRORS) ** 2
         if coarseness > 1 or variance <= allowed:
-            return Verdict(bias, coarseness)
+            return bias, coarseness
         done, share = share, min(1.1 / (1 + (1 / share - 1) * allowed / variance), 1)
 
 

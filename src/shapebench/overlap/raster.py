@@ -4,11 +4,13 @@ import math
 import operator
 from collections.abc import Callable
 
+import numpy as np
+
 from .._threads import parallel_map
 from .._types import Block, Costs
 from .buffers import aligned_empty
-from .kernels import overlaps
-from .spans import GROUP, LANES, Spans, padded
+from .kernels import GROUP, ITEM, LANES, overlaps, padded
+from .spans import Spans
 
 _CHUNK = 512  # shapes rasterised in one task, if threads share them
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
@@ -27,7 +29,7 @@ def filled(
     tasks = [(k, slice(first, first + chunk)) for k, n in enumerate(sizes) for first in range(0, n, chunk)]
 
     def attempt(capacities: list[int]) -> list[Spans]:
-        out = [Spans.empty(n, rows, slots, capacity) for n, capacity in zip(sizes, capacities, strict=True)]
+        out = [_empty_spans(n, rows, slots, capacity) for n, capacity in zip(sizes, capacities, strict=True)]
         parallel_map(lambda task: fill(*task, out[task[0]]), tasks, threads)
         return out
 
@@ -39,6 +41,13 @@ def filled(
         return found
     del found
     return attempt(needed)
+
+
+def _empty_spans(n: int, rows: int, slots: int, capacity: int) -> Spans:
+    """Room for `capacity` items, and a spare one."""
+    items, hulls = aligned_empty((capacity + 1) * ITEM), np.empty((capacity + 1) * 2, np.uint16)
+    offsets, areas = np.zeros((padded(n) // LANES, rows + 1), np.int64), np.zeros(padded(n), np.int32)
+    return Spans(n, slots, items, offsets, hulls, areas, claimed=np.zeros(1, np.int64))
 
 
 def row_blocks(a: Spans, b: Spans, threads: int, small: bool) -> list[slice]:

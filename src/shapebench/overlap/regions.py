@@ -1,16 +1,14 @@
 """All that a matching needs to know of shapes. Each kind of shape provides these two classes."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats, Indices, Singles
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from .spans import Spans
+from .spans import Spans
 
 
 class RasterPlan(Protocol):
@@ -57,7 +55,7 @@ class Regions(ABC):
 
     @classmethod
     @abstractmethod
-    def rasterise(cls, sets: list[Self], plan: Any, threads: int) -> "list[tuple[Spans, Singles]]":
+    def rasterise(cls, sets: list[Self], plan: Any, threads: int) -> list[tuple[Spans, Singles]]:
         """Each set's spans, and each region's *risk*: about the most cells that the raster can get wrong in
         an overlap with it. The risk is infinite for a region that does not fit."""
 

@@ -7,16 +7,13 @@ be wrong by.
 """
 
 import math
-from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats, Indices, Singles
 from .regions import RasterPlan
-
-if TYPE_CHECKING:
-    from .spans import Spans
+from .spans import Spans
 
 _Mask = NDArray[np.bool_]
 
@@ -26,18 +23,6 @@ ALLOWANCE = 4e-4
 
 _HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
 _ROWS_PER_EXACT_PAIR = 1.5e5  # one exact pair costs as much as this many rows of one pair
-
-
-class SetRisks(NamedTuple):
-    """The risks of one set's shapes: in cells, and as shares of `areas`. They are infinite off the grid."""
-
-    cells: Singles
-    shares: Singles
-    areas: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, spans: "Spans", cells: Singles) -> Self:
-        return cls(cells, np.divide(cells, spans.areas[: len(cells)].clip(1), dtype=np.float32), spans.areas)
 
 
 class Risks:
@@ -50,9 +35,12 @@ class Risks:
     A method that takes a `refinement` answers for a raster that is so many times finer.
     """
 
-    def __init__(self, a: SetRisks, b: SetRisks, noise: float) -> None:
-        self.a, self.b, self.noise, self.n = a, b, noise, len(a.shares)
-        self._rising = np.sort(np.concatenate([a.shares, b.shares]))
+    def __init__(self, rasters: list[tuple[Spans, Singles]], noise: float) -> None:
+        self.noise, self.n = noise, len(rasters[0][0])
+        self.cells = np.array([risks for _, risks in rasters])  # each of these has a row for a and one for b
+        self.areas = np.array([spans.areas[: self.n] for spans, _ in rasters])
+        self.shares = np.divide(self.cells, self.areas.clip(1), dtype=np.float32)
+        self._rising = np.sort(self.shares, axis=None)
         self.usual, worst = float(self._rising[self.n]), float(self._rising[-1])
         self.all_fit = worst < math.inf
         self.any_suspect = worst >= self._harmless(1) and worst >= self._least_suspect(1)
@@ -72,19 +60,18 @@ class Risks:
         beyond = above[(above - harmless).cumsum() > ALLOWANCE * self.n * refinement]
         return min(float(beyond[0]), highest) if len(beyond) else highest
 
-    def suspects(self, refinement: float = 1) -> tuple[_Mask, _Mask]:
-        """For a and for b."""
-        least = self._least_suspect(refinement)
-        return self.a.shares >= least, self.b.shares >= least
+    def suspects(self, refinement: float = 1) -> _Mask:
+        return np.asarray(self.shares >= self._least_suspect(refinement))
 
     def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> _Mask:
-        cells = self.a.cells[rows, None] + self.b.cells[columns]
-        areas = np.maximum(self.a.areas[rows, None], self.b.areas[columns])
+        cells = self.cells[0, rows, None] + self.cells[1, columns]
+        areas = np.maximum(self.areas[0, rows, None], self.areas[1, columns])
         return np.asarray(cells >= 2 * self._harmless(refinement) * areas)
 
     def relative(self, columns: Indices) -> Floats:
         """For each shape of a and its match in b, the greater risk of the two, as a multiple of the usual."""
-        return np.maximum(self.a.shares, self.b.shares[columns], dtype=float) / min(self.usual, _HIGHEST)
+        greater: Floats = np.maximum(self.shares[0], self.shares[1, columns], dtype=float)
+        return greater / min(self.usual, _HIGHEST)
 
     def best_refinement(self, plan: RasterPlan) -> float:
         """How much finer than `plan` a raster is cheapest, counting the pairs that must be exact."""

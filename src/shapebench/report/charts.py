@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
-from ..study import Measure, Slot, Study
+from ..study.plan import Slot
+from ..study.ranking import Measure
+from ..study.results import Study
 from ..study.summary import Row, words
 from . import style
 from .diagnosis import CLASSICAL, Diagnosis

@@ -9,12 +9,12 @@ from .. import _threads, quality
 from .._blas import single_threaded_blas
 from .._types import Floats
 from ..benchmark.coupling import Coupling, couple
-from ..benchmark.distance import match_coupled
+from ..benchmark.distance import MatchedPairs, match_coupled
 from ..benchmark.result import Score
 from ..benchmark.settings import Settings
 from ..errors import InputError
 from ..model import PointDistributionModel
-from ..study import KeptLandmarks
+from ..study.kept import KeptLandmarks
 
 CLASSICAL = ("compactness", "generalisation", "specificity")
 CURVE_MODES = 12
@@ -24,15 +24,6 @@ DEVIATIONS = 2
 
 _MOST_SAMPLES = 2000
 _LIKE = 0.5  # the correlation from which two modes count as counterparts
-
-
-@dataclass(frozen=True, eq=False)
-class Pair:
-    """A sample of the truth, and the sample of the recovered model that it was matched with."""
-
-    true: Floats
-    recovered: Floats
-    distance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +57,7 @@ class Diagnosis:
     model: PointDistributionModel
     curves: dict[str, quality.Curve]
     modes: list[Mode]
-    pairs: list[Pair]
+    pairs: MatchedPairs
 
 
 def diagnose(
@@ -83,13 +74,15 @@ def diagnose(
         }
     except InputError:
         curves = {}
-    n_samples = min(protocol.n_samples, _MOST_SAMPLES)
-    settings = Settings.of(truth, protocol.seed, n_samples=n_samples, resolution=protocol.resolution)
+    fewer = {"n_samples": min(protocol.n_samples, _MOST_SAMPLES), "rng": protocol.seed}
+    settings = Settings.of(truth, vars(protocol) | fewer)
     with single_threaded_blas():
         coupling = couple(truth, model)
         matched = match_coupled(coupling, settings, _threads.resolve(threads))
     farthest = np.argsort(-matched.distances, kind="stable")[:SHOWN_PAIRS]
-    pairs = [Pair(matched.true[i], matched.recovered[i], float(matched.distances[i])) for i in farthest]
+    pairs = MatchedPairs(
+        matched.true[farthest], matched.recovered[farthest], matched.distances[farthest], None
+    )
     return Diagnosis(sample, score, model, curves, _modes(coupling), pairs)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -22,16 +23,18 @@ _PALE_BLUE, _PALE_ORANGE = "#b9dbf0", "#f6d0b3"
 _MAP_COLUMNS = 4
 
 
+def _draw_marked(sheet: Sheet, kind: Kind, shapes: Any, landmarks: Floats, row: int) -> None:
+    for column, shape in enumerate(shapes):
+        sheet.draw(kind, shape, row, column, color=style.MUTED, alpha=0.55)
+    sheet.dots(np.stack([sheet.place(landmarks[k], row, k) for k in range(len(shapes))], axis=1))
+
+
 def landmarks(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """The first shapes of the challenge, with each method's landmarks coloured by index."""
     samples = [diagnosis.sample for diagnosis in diagnoses.values()]
     sheet = Sheet(list(diagnoses), len(samples[0].shapes), [shape for s in samples for shape in s.shapes])
     for row, sample in enumerate(samples):
-        marks = []
-        for column, shape in enumerate(sample.shapes):
-            sheet.draw(truth.kind, shape, row, column, color=style.MUTED, alpha=0.55)
-            marks.append(sheet.place(sample.landmarks[column], row, column))
-        sheet.dots(np.stack(marks, axis=1))
+        _draw_marked(sheet, truth.kind, sample.shapes, sample.landmarks, row)
     return sheet.figure
 
 
@@ -43,9 +46,7 @@ def worst_shapes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosi
     sheet = Sheet(labels, columns, [shape for s in worst.values() for shape in s.shapes], rows_per_group=2)
     for group, (name, shapes) in enumerate(worst.items()):
         for row, points in enumerate((shapes.true_landmarks, shapes.landmarks), 2 * group):
-            for column, shape in enumerate(shapes.shapes):
-                sheet.draw(truth.kind, shape, row, column, color=style.MUTED, alpha=0.55)
-            sheet.dots(np.stack([sheet.place(p, row, column) for column, p in enumerate(points)], axis=1))
+            _draw_marked(sheet, truth.kind, shapes.shapes, points, row)
         for column, (label, error) in enumerate(zip(shapes.ids, shapes.errors, strict=True)):
             turned = ", turned" if label in (diagnoses[name].score.turned or ()) else ""
             sheet.caption(f"{figure_label(label)}: {error:.1%}{turned}", 2 * group + 1, column)
@@ -139,12 +140,11 @@ def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> 
 
 def worst_pairs(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """Samples of the truth, filled, under the samples of each recovered model that they were matched with."""
-    pairs = [diagnosis.pairs for diagnosis in diagnoses.values()]
-    shapes = [shape for row in pairs for pair in row for shape in (pair.true, pair.recovered)]
-    sheet = Sheet(list(diagnoses), len(pairs[0]), shapes)
-    for row, diagnosis in enumerate(diagnoses.values()):
-        for column, pair in enumerate(diagnosis.pairs):
-            sheet.draw(truth.kind, pair.true, row, column, filled=True, color=style.FAINT)
-            sheet.draw(diagnosis.model.kind, pair.recovered, row, column, color=style.ORANGE)
-            sheet.caption(f"{pair.distance:.3f}", row, column)
+    worst = [diagnosis.pairs for diagnosis in diagnoses.values()]
+    sheet = Sheet(list(diagnoses), len(worst[0].true), [s for w in worst for s in (*w.true, *w.recovered)])
+    for row, (diagnosis, pairs) in enumerate(zip(diagnoses.values(), worst, strict=True)):
+        for column, distance in enumerate(pairs.distances):
+            sheet.draw(truth.kind, pairs.true[column], row, column, filled=True, color=style.FAINT)
+            sheet.draw(diagnosis.model.kind, pairs.recovered[column], row, column, color=style.ORANGE)
+            sheet.caption(f"{distance:.3f}", row, column)
     return sheet.figure

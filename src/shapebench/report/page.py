@@ -12,7 +12,10 @@ from matplotlib.figure import Figure
 from .. import _text, truths
 from .._types import Progress
 from ..benchmark.calling import ORACLE
-from ..study import Condition, Measure, Study, summary
+from ..study import summary
+from ..study.plan import Condition
+from ..study.ranking import Measure
+from ..study.results import Study
 from . import charts, galleries, style, text
 from .diagnosis import CLASSICAL, CURVE_MODES, DEVIATIONS, Diagnosis, diagnose
 

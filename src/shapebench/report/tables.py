@@ -7,8 +7,11 @@ from typing import Any
 
 from .._text import number
 from ..benchmark.calling import ORACLE
-from ..study import Condition, Measure, Study, summary
+from ..study import summary
 from ..study.differences import mean_interval
+from ..study.plan import Condition
+from ..study.ranking import Measure
+from ..study.results import Study
 from . import text
 
 _WITH_INTERVALS = ("distance", "excess")

@@ -11,7 +11,10 @@ from .._types import Floats, Progress
 from ..errors import InputError
 from ..io.atomic import PathLike, atomic_write, check_writable
 from ..model import PointDistributionModel
-from ..study import Measure, Study, load_study, store
+from ..study import store
+from ..study.ranking import Measure
+from ..study.results import Study
+from ..study.store import load_study
 
 FORMAT_VERSION = 1
 FIGURE_FORMATS = ("svg", "pdf", "png")

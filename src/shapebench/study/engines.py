@@ -72,11 +72,7 @@ class Resources:
         cores = _threads.resolve(self.threads)
         wanted = self.workers or min(cores, _checks.available_memory() // _WORKER_BYTES)
         workers = max(min(wanted, n_calls), 1) if self.isolate else 1
-        with (
-            on_local_processes(workers)
-            if workers > 1
-            else contextlib.nullcontext(in_this_process()) as engine
-        ):
+        with on_local_processes(workers) if workers > 1 else in_this_process() as engine:
             yield engine, max(cores // workers, 1)
 
     def environment(self, threads: int) -> dict[str, str]:
@@ -85,13 +81,14 @@ class Resources:
         return {name: str(threads) for name in _THREAD_VARIABLES if not (is_default and name in os.environ)}
 
 
-def in_this_process() -> Engine:
+@contextlib.contextmanager
+def in_this_process() -> Iterator[Engine]:
     def submit(task: Task, progress: Progress) -> Future[Any]:
         future: Future[Any] = Future()
         future.set_result(task(progress=progress))
         return future
 
-    return Engine(submit, 1)
+    yield Engine(submit, 1)
 
 
 @contextlib.contextmanager

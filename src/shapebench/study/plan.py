@@ -80,14 +80,8 @@ class Plan:
         return int(stream(self.seed, Stream.REPEAT, repeat).integers(2**53)) if repeat else self.seed
 
     def settings(self, slot: Slot) -> Settings:
-        shared = {
-            name: getattr(self, name)
-            for name in ("n_landmarks", "inputs", "reproject", "n_samples", "rounds")
-        }
-        truth, n_shapes, noise = slot.condition
-        return Settings.of(
-            self.truths[truth], self.repeat_seed(slot.repeat), n_shapes=n_shapes, noise=noise, **shared
-        )
+        own = slot.condition._asdict() | {"rng": self.repeat_seed(slot.repeat)}
+        return Settings.of(self.truths[slot.condition.truth], vars(self) | own)
 
     def floor_key(self, slot: Slot) -> str:
         """Names the truth's side of a repeat, which is the same for every method, n and noise."""

@@ -88,15 +88,7 @@ def run_study(
     truth, *others = models.values()
     if any(type(other.kind) is not type(truth.kind) for other in others):
         raise InputError("a study's truths must all be of one kind of shape, since its methods are")
-    settings = Settings.of(
-        truth,
-        rng,
-        n_landmarks=n_landmarks,
-        inputs=inputs,
-        reproject=reproject,
-        n_samples=n_samples,
-        rounds=rounds,
-    )
+    settings = Settings.of(truth, locals() | {"n_shapes": None, "noise": None})  # those may be lists
     store = None if out is None else Store(out)
     chosen = named_methods(methods)
     packed = {
@@ -109,8 +101,8 @@ def run_study(
         truths=models,
         methods={name: fingerprint for name, (fingerprint, _) in packed.items()},
         options={name: describe_method(method) for name, method in chosen.items() if name != ORACLE},
-        n_shapes=levels(n_shapes, "n_shapes", lambda n: Settings.of(truth, 0, n_shapes=n).n_shapes),
-        noise=levels(noise, "noise", lambda level: Settings.of(truth, 0, noise=level).noise),
+        n_shapes=levels(n_shapes, "n_shapes", lambda n: Settings.of(truth, {"n_shapes": n}).n_shapes),
+        noise=levels(noise, "noise", lambda level: Settings.of(truth, {"noise": level}).noise),
         n_landmarks=None if n_landmarks is None else settings.n_landmarks,
         inputs=settings.inputs,
         reproject=settings.reproject,

@@ -3,12 +3,12 @@
 import collections
 import contextlib
 import functools
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
 
+from .._progress import Meter
 from .._types import Progress
 from ..benchmark.calling import ORACLE
 from ..benchmark.rounds import Floor, floor_by_rounds
@@ -19,23 +19,6 @@ from .engines import Resources, Task
 from .packing import PackedMethod
 from .plan import Plan, Slot
 from .trial import Trial, compute_cell, try_method
-
-
-class _Meter:
-    """Sums the progress of tasks that report from any thread."""
-
-    def __init__(self, weights: Mapping[str, int], progress: Progress | None) -> None:
-        self.weights, self.progress, self.total = weights, progress, sum(weights.values())
-        self.shares = dict.fromkeys(weights, 0.0)
-        self.done = 0.0
-        self.lock = threading.Lock()
-
-    def update(self, key: str, share: float) -> None:
-        with self.lock:
-            self.done += self.weights[key] * max(share - self.shares[key], 0)
-            self.shares[key] = max(share, self.shares[key])
-            if self.progress:
-                self.progress(min(round(self.done / self.total, 9), 1))
 
 
 @dataclass(frozen=True)
@@ -80,7 +63,8 @@ class Schedule:
         # In matchings. A floor has one in each round; a cell has two, and one for the distance.
         rounds = self.plan.rounds
         weights = dict.fromkeys(missing, rounds) | {self.plan.cell_key(s): 2 * rounds + 1 for s in slots}
-        meter = _Meter(weights, progress)
+        meter = Meter(sum(weights.values()), progress)
+        parts = {key: meter.part(weight) for key, weight in weights.items()}
         running: dict[Future[Any], str] = {}
         n_calls = sum(slot.method != ORACLE for slot in slots)
         with self.resources.open(n_calls) as (engine, threads), _cancelling(running):
@@ -94,14 +78,14 @@ class Schedule:
                     else:
                         key = missing.popleft()
                         task = self._floor_task(waiting[key][0], threads)
-                    running[engine.submit(task, functools.partial(meter.update, key))] = key
+                    running[engine.submit(task, parts[key])] = key
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     key, result = running.pop(future), _result(future)
                     if isinstance(result, Floor):
                         floors[key] = result
                         ready.extend(waiting[key])
                     take(key, result)
-                    meter.update(key, 1)
+                    parts[key](1)
 
     def _floor_task(self, slot: Slot, threads: int) -> Task:
         truth = self.plan.truths[slot.condition.truth]

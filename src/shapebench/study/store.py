@@ -11,16 +11,14 @@ import json
 import logging
 import os
 import shutil
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from .._text import printable, some
-from ..benchmark import result
 from ..benchmark.result import Protocol
 from ..benchmark.rounds import Floor
-from ..errors import FormatError, InputError
+from ..errors import FormatError, InputError, NewerFormatError
 from ..io import model_file
 from ..io.archive import read_archive, write_archive
 from ..io.atomic import PathLike, atomic_write
@@ -42,10 +40,6 @@ _LOCK = ".study.lock"
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
 
 _log = logging.getLogger("shapebench")
-
-
-class _NewerFormat(FormatError):
-    """No damage, so the file must not be replaced."""
 
 
 class Store:
@@ -139,7 +133,7 @@ class Store:
         try:
             record = _read_json(path, "study")["plan"]
             return Plan(**record | {name: tuple(record[name]) for name in ("n_shapes", "noise")})
-        except _NewerFormat:
+        except NewerFormatError:
             raise
         except _DAMAGE as error:
             raise FormatError(f"{path}: cannot be read as a shapebench study: {error}") from None
@@ -149,8 +143,7 @@ class Store:
 
     def _holds_model(self, digest: str) -> bool:
         with _unless_damaged():
-            arrays = _read_arrays(self._model_path(digest), "model", model_file.FORMAT_VERSION)
-            return model_file.model_from_arrays(arrays).hash == digest
+            return model_file.read_model(self._model_path(digest)).hash == digest
         return False
 
     def floor(self, key: str) -> Floor | None:
@@ -165,11 +158,10 @@ class Store:
         path = self.folder / "cells" / f"{key}.json"
         with _unless_damaged():
             record, sample = _read_json(path, "cell"), None
-            if score := record["cell"]["score"]:
-                _refuse_newer(path, score["format_version"], result.FORMAT_VERSION)
             if record["has_sample"]:
                 sample = KeptLandmarks.from_arrays(
-                    _read_arrays(path.with_suffix(".npz"), "sample", FORMAT_VERSION), score["protocol"]
+                    read_archive(path.with_suffix(".npz"), "sample", FORMAT_VERSION),
+                    record["cell"]["score"]["protocol"],
                 )
             return Cell.from_dict(record["cell"], sample)
         return None
@@ -201,15 +193,10 @@ def _unless_damaged() -> Iterator[None]:
     """Leaves the block quietly if a file is missing or damaged."""
     try:
         yield
-    except _NewerFormat:
+    except NewerFormatError:
         raise
     except (FileNotFoundError, *_DAMAGE):
         pass
-
-
-def _refuse_newer(path: Path, version: int, known: int) -> None:
-    if version > known:
-        raise _NewerFormat(f"{path}: format version {version} needs a newer shapebench; nothing was changed")
 
 
 def _stamp(content: str) -> dict[str, Any]:
@@ -225,11 +212,5 @@ def _read_json(path: Path, content: str) -> Any:
     record = json.loads(path.read_bytes())
     if record.get("format") != f"shapebench-{content}":
         raise ValueError("it is some other file")
-    _refuse_newer(path, record["format_version"], FORMAT_VERSION)
+    NewerFormatError.check(record["format_version"], FORMAT_VERSION, f"{path}: {content}")
     return record
-
-
-def _read_arrays(path: Path, content: str, known: int) -> dict[str, Any]:
-    arrays = read_archive(path, content, sys.maxsize)
-    _refuse_newer(path, int(arrays["format_version"]), known)
-    return arrays

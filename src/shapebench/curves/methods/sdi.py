@@ -78,9 +78,6 @@ def sdi(
     """Slide landmarks to the least bending energy from a template, inserting and deleting some on the way.
 
     Args:
-        contours: n arrays of shape (v_i, 2).
-        closed: whether each contour's last point joins its first.
-        n_landmarks: how many landmarks to return on each.
         template: the index of the contour that all are matched to; by default the Procrustes medoid.
         initial_share: start with this share of `n_landmarks`, evenly spaced.
         peak_share: insert until there is this share of `n_landmarks`, then delete down to it.

@@ -118,9 +118,6 @@ def t_mdl(
     """Minimise Thodberg's description length by moving a few nodes, one at a time.
 
     Args:
-        contours: n arrays of shape (v_i, 2).
-        closed: whether each contour's last point joins its first.
-        n_landmarks: how many landmarks to return on each.
         cutoff: the deviation, for shapes of unit norm, below which a mode counts as noise.
         levels: how many levels of bisection move; 3 gives 8 pieces.
         passes: the most passes over the nodes, coarse to fine.

@@ -11,10 +11,10 @@ from numba import types
 
 from ..._types import Singles
 from ...overlap import raster
-from ...overlap.kernels import staging
+from ...overlap.kernels import LANES, staging
 from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import I64, Value, aligned, fetch, moved, operation, pointer, scratch
-from ...overlap.spans import LANES, Spans
+from ...overlap.spans import Spans
 from .._native import SPLINE_ADDRESS, ScanGrid
 from ..polygons import PolygonSet, Spline
 from . import tracing

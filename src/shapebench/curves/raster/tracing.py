@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from ...overlap.kernels import EMPTY
 from ...overlap.kernels.compilation import part
 from ...overlap.kernels.vectors import F64, I32, Value, Vector, fetch, moved, operation, trailing_zeros, zeros
-from ...overlap.spans import EMPTY
 
 EDGES = 8  # edges, or ends, that are handled at once
 BURST = 8  # crossings of one edge that are computed at once

@@ -4,19 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..._types import Floats
-from ...io.formats.base import (
-    MAX_SHAPES,
-    NO_POINTS,
-    OMIT,
-    Found,
-    Options,
-    Unreadable,
-    distinct,
-    listing,
-    option,
-    quote,
-    within,
-)
+from ...io.formats.base import NO_POINTS, OMIT, Found, Options, Unreadable, distinct, listing, option, quote
+from ...io.formats.limits import MAX_SHAPES, within
 from ..polylines import signed_area
 
 PARTS = ("largest", "each")

@@ -7,15 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..._extras import require
-from ...io.formats.base import (
-    MAX_SHAPES,
-    Found,
-    Options,
-    Unreadable,
-    check_unpacked_size,
-    library_reading,
-    within,
-)
+from ...io.formats.base import Found, Options, Unreadable, library_reading
+from ...io.formats.limits import MAX_SHAPES, check_unpacked_size, within
 from .annotations import Annotation, to_shapes
 
 _DRAWN = ("POLYGON", "FREEHAND", "TRACED", "POLYLINE", "FREELINE", "POINT")

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..._extras import require
 from ..._types import Floats
 from ...io.formats import images, numerals
-from ...io.formats.base import MAX_SHAPES, NO_POINTS, Found, Options, Unreadable, distinct, option, within
+from ...io.formats.base import NO_POINTS, Found, Options, Unreadable, distinct, option
+from ...io.formats.limits import MAX_SHAPES, within
 from ..polylines import signed_area
 from .annotations import ambiguous_outline, check_part
 

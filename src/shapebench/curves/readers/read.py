@@ -4,7 +4,7 @@ import logging
 import re
 import stat
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,19 +16,9 @@ from ...errors import FormatError, InputError
 from ...io import folders
 from ...io.atomic import PathLike
 from ...io.formats import digitisers, excel, images, matlab, morphometrics, numpy_files, r_data, tables
-from ...io.formats.base import (
-    MAX_BYTES,
-    MAX_POINTS,
-    NO_POINTS,
-    OMIT,
-    Found,
-    Options,
-    Unreadable,
-    option,
-    quote,
-    within,
-)
+from ...io.formats.base import NO_POINTS, OMIT, Found, Options, Unreadable, option, quote
 from ...io.formats.layouts import LAYOUTS
+from ...io.formats.limits import MAX_BYTES, MAX_POINTS, within
 from ...io.shapes import Shapes
 from ...io.text import read_text
 from . import imagej, json_files, masks, slicer
@@ -63,6 +53,13 @@ _FORMATS = {
     "mask": _Format(masks.read_mask, images.SUFFIXES, ("part", "foreground")),
 }
 FORMATS = tuple(_FORMATS)
+_CHOICES = {
+    "format": FORMATS,
+    "layout": LAYOUTS,
+    "decimal": ("point", "comma"),
+    "header": ("yes", "no"),
+    "incomplete": ("omit",),
+}
 BY_SUFFIX = {suffix: name for name, entry in _FORMATS.items() for suffix in entry.suffixes.split()}
 # Digitisers' files are often named .txt, and bare points are often named .pts.
 _SIGNATURES = {
@@ -204,38 +201,18 @@ def read_shapes(
         and listed in the result's `omitted`.
     pattern: which files of a folder to read, such as "*.pts".
     """
-    options = Options(
-        layout=layout,
-        columns=columns,
-        header=header,
-        variable=variable,
-        sheet=sheet,
-        part=part,
-        label=label,
-        scale=_checks.flag(scale, "scale"),
-        negative=_checks.flag(negative, "negative"),
-        size=size,
-        foreground=foreground,
-        decimal=decimal,
-        encoding=encoding,
-        incomplete=incomplete,
-        path=Path(path),
-    )
-    for name, value in (asdict(options) | {"format": format, "pattern": pattern}).items():
-        if name not in ("scale", "negative", "path") and not isinstance(value, str | None):
+    given = dict(locals())
+    for name, value in given.items():
+        if name in ("scale", "negative"):
+            _checks.flag(value, name)
+        elif name != "path" and not isinstance(value, str | None):
             raise InputError(f"{name} must be a string, got {value!r}")
-    format = "csv" if format == "tsv" else format
-    choices = {
-        "layout": LAYOUTS,
-        "decimal": ("point", "comma"),
-        "header": ("yes", "no"),
-        "incomplete": ("omit",),
-    }
-    for name, value in (asdict(options) | {"format": format}).items():
-        if value is not None and (allowed := FORMATS if name == "format" else choices.get(name)):
-            _checks.choice(value, option(name), allowed)
-
-    path = Path(path)
+    format = given["format"] = "csv" if format == "tsv" else format
+    for name, choices in _CHOICES.items():
+        if given[name] is not None:
+            _checks.choice(given[name], option(name), choices)
+    path = given["path"] = Path(path)
+    options = Options(**{field.name: given[field.name] for field in fields(Options)})
     try:
         if path.is_dir():
             points, ids = folders.read_files(

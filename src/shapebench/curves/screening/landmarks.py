@@ -31,6 +31,5 @@ def _mirrored(curves: list[Floats]) -> Finding:
     z = preshapes.of(np.array(curves))
     flip = flips.flipped([z], [z[:, ::-1].conj()], any_start=True)
     fault = "some shapes are mirror images of the others"
-    return Finding(
-        np.flatnonzero([] if flip is None else flip), fault, "Mirror them before their landmarks are placed."
-    )
+    remedy = "Mirror them before their landmarks are placed."
+    return Finding(np.flatnonzero([] if flip is None else flip), fault, remedy)

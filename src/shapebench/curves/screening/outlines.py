@@ -1,7 +1,6 @@
 """Screening the outlines that a model is to be fitted to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,21 +14,6 @@ from .orientation import Corresponding, Oriented, orient
 _FEW_POINTS = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Screened:
-    """What `screen` makes of some curves.
-
-    Attributes:
-        findings: the reasons to refuse them.
-        remarks: what was done to them, and what is too unsure to refuse them for.
-        oriented: the curves as they should be fitted; None if there are findings.
-    """
-
-    findings: list[Finding]
-    remarks: list[Finding]
-    oriented: Oriented | None
-
-
 def screen(
     curves: list[Floats],
     how: Corresponding,
@@ -38,7 +22,7 @@ def screen(
     mirror: bool,
     trust_starts: bool,
     keep: bool,
-) -> Screened:
+) -> tuple[Oriented | None, list[Finding]]:
     """Test `curves`, from the grossest fault to the finest, and give them one direction.
 
     Args:
@@ -48,6 +32,10 @@ def screen(
         mirror: whether mirror images are put right, in place of being reported.
         trust_starts: whether the first points go untested.
         keep: whether to report only what no model can be fitted to.
+
+    Returns:
+        The curves as they should be fitted, with remarks on what was done to them or is doubtful. Or else
+        None, with the reasons to refuse them.
     """
     tests: list[Callable[[list[Floats]], Finding]] = [stray_points.without_extent]
     if how.landmarks:
@@ -62,7 +50,7 @@ def screen(
         ]
     findings, passed = sift(curves, tests)
     if not len(passed):
-        return Screened(findings, [], None)
+        return None, findings
 
     oriented = orient([curves[i] for i in passed], how, mirror=mirror or not keep, expected=mirror)
     later: list[Finding] = []
@@ -76,8 +64,8 @@ def screen(
         later += sure or _misfitting(oriented, how, any_start=trust_starts)
     findings += [finding.among(passed) for finding in later]
     if findings:
-        return Screened(findings, [], None)
-    return Screened([], _changes(oriented, spell) + doubts, oriented)
+        return None, findings
+    return oriented, _changes(oriented, spell) + doubts
 
 
 def _changes(oriented: Oriented, spell: Spelling) -> list[Finding]:

@@ -14,20 +14,8 @@ from numpy.typing import NDArray
 
 from ..._types import Floats
 from . import layouts, numerals
-from .base import (
-    MAX_POINTS,
-    MAX_SHAPES,
-    OMIT,
-    Found,
-    Options,
-    Unreadable,
-    listing,
-    natural_key,
-    option,
-    planar,
-    quote,
-    within,
-)
+from .base import OMIT, Found, Options, Unreadable, listing, natural_key, option, planar, quote
+from .limits import MAX_POINTS, MAX_SHAPES, within
 
 Array: TypeAlias = NDArray[Any]
 Variables: TypeAlias = Mapping[str, Array | Unreadable]

@@ -1,10 +1,9 @@
-"""What all readers share: their options, their limits and the wording of their errors."""
+"""What all readers share: their options, their results and the wording of their errors."""
 
 import contextlib
 import re
 import threading
 import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,11 +14,6 @@ import numpy as np
 
 from ..._types import Floats
 from ...errors import ShapebenchError
-
-MAX_BYTES = 2**29  # of a file, and of what a compressed file unpacks to
-MAX_POINTS = 20_000_000
-MAX_SHAPES = 1_000_000
-MAX_PIXELS = 2**26
 
 _WARNINGS = threading.Lock()  # catch_warnings swaps the whole process's filters
 _FLAT = 1e-6  # z may vary by this share of a shape's extent, which covers single-precision round-off
@@ -81,19 +75,6 @@ def quote(text: str) -> str:
 def listing(names: Iterable[str]) -> str:
     quoted = [quote(name) for name in names]
     return ", ".join(quoted[:12]) + (f" and {len(quoted) - 12} more" if len(quoted) > 12 else "")
-
-
-def within(amount: int, limit: int, what: str, line: int | None = None) -> None:
-    if amount > limit:
-        raise Unreadable(f"{amount:,} {what} are more than the limit of {limit:,}", line)
-
-
-def check_unpacked_size(archive: zipfile.ZipFile) -> None:
-    """Refuse a zip bomb. Deflated members are unpacked in steps, and never past their declared size."""
-    members = archive.infolist()
-    within(sum(member.file_size for member in members), MAX_BYTES, "unpacked bytes")
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        raise Unreadable("the archive is compressed by a method other than deflate")
 
 
 @contextlib.contextmanager

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from . import headers
-from .base import MAX_POINTS, Options, Unreadable, listing, option, quote, within
+from .base import Options, Unreadable, listing, option, quote
+from .limits import MAX_POINTS, within
 from .numerals import is_numeric, whole
 
 Row: TypeAlias = tuple[int, list[str]]  # a line's number, and its cells

@@ -11,20 +11,8 @@ import numpy as np
 
 from ..._types import Floats
 from . import images, numerals
-from .base import (
-    MAX_POINTS,
-    MAX_SHAPES,
-    NO_POINTS,
-    OMIT,
-    Found,
-    Options,
-    Unreadable,
-    distinct,
-    option,
-    planar,
-    quote,
-    within,
-)
+from .base import NO_POINTS, OMIT, Found, Options, Unreadable, distinct, option, planar, quote
+from .limits import MAX_POINTS, MAX_SHAPES, within
 
 Line: TypeAlias = tuple[int, str]
 

@@ -7,18 +7,8 @@ from typing import Any, BinaryIO
 
 from ..._extras import require
 from . import cell_table, tables
-from .base import (
-    MAX_POINTS,
-    Found,
-    Options,
-    Unreadable,
-    check_unpacked_size,
-    library_reading,
-    listing,
-    option,
-    quote,
-    within,
-)
+from .base import Found, Options, Unreadable, library_reading, listing, option, quote
+from .limits import MAX_POINTS, check_unpacked_size, within
 
 _MAX_ROWS = 2**20  # Excel's own limit
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._extras import require
-from .base import MAX_PIXELS, Unreadable, library_reading, within
+from .base import Unreadable, library_reading
+from .limits import MAX_PIXELS, within
 
 SUFFIXES = ".png .tif .tiff .bmp .gif .jpg .jpeg .pgm .pbm"
 _CODECS = ("PNG", "TIFF", "BMP", "GIF", "JPEG", "PPM")

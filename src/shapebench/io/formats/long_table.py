@@ -9,8 +9,9 @@ import numpy as np
 
 from ..._types import Indices
 from . import headers, numerals
-from .base import MAX_SHAPES, OMIT, Found, Options, Unreadable, by_number, option, planar, quote, within
+from .base import OMIT, Found, Options, Unreadable, by_number, option, planar, quote
 from .cell_table import CellTable
+from .limits import MAX_SHAPES, within
 
 CHOOSE_COLUMNS = f"set {option('columns')} to the names or numbers of the columns, as 'x,y' or 'shape,x,y'"
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows

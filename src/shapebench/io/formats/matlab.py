@@ -15,25 +15,13 @@ import numpy as np
 
 from ..._extras import require
 from .arrays import Array, read_variables
-from .base import MAX_BYTES, MAX_SHAPES, Found, Options, Unreadable, library_reading, within
+from .base import Found, Options, Unreadable, library_reading
+from .limits import MAX_BYTES, MAX_SHAPES, within
 
 _HEADER_BYTES = 128
 _MATRIX, _COMPRESSED = 14, 15
-_DATA_BYTES = {
-    1: 1,
-    2: 1,
-    3: 2,
-    4: 2,
-    5: 4,
-    6: 4,
-    7: 4,
-    9: 8,
-    12: 8,
-    13: 8,
-    16: 1,
-    17: 2,
-    18: 4,
-}  # by type code
+# The size of an element, by its type code.
+_DATA_BYTES = {1: 1, 2: 1, 3: 2, 4: 2, 5: 4, 6: 4, 7: 4, 9: 8, 12: 8, 13: 8, 16: 1, 17: 2, 18: 4}
 _CELL, _CHAR, _NUMERIC, _OPAQUE = 1, 4, range(6, 16), 17  # classes
 _COMPLEX = 0x800
 _UNSUPPORTED = (

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from . import tables
-from .base import MAX_SHAPES, Found, Options, Unreadable, distinct, option, quote
+from .base import Found, Options, Unreadable, distinct, option, quote
 from .digitisers import Line, check_count, content_lines, parse_count, parse_points, pick
+from .limits import MAX_SHAPES
 
 
 def read_morphoj(text: str, options: Options) -> Found:

@@ -6,7 +6,8 @@ from typing import IO, BinaryIO
 
 from .. import archive
 from .arrays import Array, read_variables
-from .base import MAX_SHAPES, Found, Options, Unreadable, check_unpacked_size, library_reading, within
+from .base import Found, Options, Unreadable, library_reading
+from .limits import MAX_SHAPES, check_unpacked_size, within
 
 
 def _read_array(file: IO[bytes], n_bytes: int) -> Array | Unreadable:

@@ -12,7 +12,8 @@ import numpy as np
 from ..._extras import require
 from . import cell_table, tables
 from .arrays import Array, choose, read_variables
-from .base import MAX_BYTES, MAX_POINTS, Found, Options, Unreadable, distinct, library_reading, option, within
+from .base import Found, Options, Unreadable, distinct, library_reading, option
+from .limits import MAX_BYTES, MAX_POINTS, within
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..._types import Indices
 from . import headers, layouts, numerals
-from .base import MAX_SHAPES, Found, Options, Unreadable, option, planar, quote, within
+from .base import Found, Options, Unreadable, option, planar, quote
 from .cell_table import CellTable
+from .limits import MAX_SHAPES, within
 from .long_table import counts_up, is_label, read_ids
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from numba import types
 
 from ..._types import UNIT, Block, Costs
-from ..spans import ITEM, LANES, TILE, Spans, padded
+from ..spans import Spans
+from . import ITEM, LANES, TILE, padded
 from .compilation import kernel, part
 from .vectors import (
     F32,

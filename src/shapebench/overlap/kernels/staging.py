@@ -16,7 +16,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from ..spans import EMPTY, ITEM, LANES
+from . import EMPTY, ITEM, LANES
 from .compilation import part
 from .vectors import I32, U8, U16, Value, Vector, moved, operation, scratch, zeros
 
