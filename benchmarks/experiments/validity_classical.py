@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import shapebench as sb
 from shapebench import quality
 from shapebench.benchmark.calling import run_method
-from shapebench.benchmark.scoring import recover
+from shapebench.benchmark.recovery import recover
 from shapebench.curves import splines
 
 

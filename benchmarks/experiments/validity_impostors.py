@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from scipy.optimize import brentq
 
 import shapebench as sb
-from shapebench.benchmark.scoring import recover
+from shapebench.benchmark.recovery import recover
 from shapebench.curves import splines
 from validity_common import models, spoilers
 

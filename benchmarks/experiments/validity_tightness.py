@@ -11,7 +11,7 @@ import numpy as np
 import shapebench as sb
 from shapebench.benchmark import coupling
 from shapebench.benchmark.calling import run_method
-from shapebench.benchmark.scoring import recover
+from shapebench.benchmark.recovery import recover
 from shapebench.curves import splines
 from validity_common import spoilers
 
@@ -53,7 +53,9 @@ def rematched(pair, n_modes):
 
     def both(true, recovered):
         sides = ((pair.first, true), (pair.second, recovered))
-        return [regions(model, coupling.shapes(model, scores)) for model, scores in sides]
+        return [
+            regions(model, model.mean + np.tensordot(scores, model.deviations, 1)) for model, scores in sides
+        ]
 
     order = sb.matching_distance(*both(leading @ pair.rotation.T, leading)).columns
     return sb.paired_distances(*both(z, turned - leading + leading[order])).mean()

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Iterable
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -88,6 +88,9 @@ def listed(value: Any, name: str, dimension: int = 2) -> list[Any]:
 
 def point_sets(value: Any, name: str, *, least_points: int = 1, dimension: int = 2) -> list[Floats]:
     """A list of finite (v_i, dimension) arrays."""
+    is_stack = type(value) is np.ndarray and value.dtype == np.float64 and value.shape[2:] == (dimension,)
+    if is_stack and value.shape[1] >= least_points and np.isfinite(value).all():
+        return list(np.ascontiguousarray(value))  # checking the shapes one by one would be slow
     ids = getattr(value, "ids", None)
     return [
         points(
@@ -100,17 +103,8 @@ def point_sets(value: Any, name: str, *, least_points: int = 1, dimension: int =
     ]
 
 
-def is_finite_stack(value: object, dimension: int = 2) -> TypeGuard[Floats]:
-    """Whether `value` is a plain, finite (n, v, dimension) array, which needs no checking by shape."""
-    if type(value) is not np.ndarray or value.dtype != np.float64 or value.shape[2:] != (dimension,):
-        return False
-    return bool(np.isfinite(value).all())
-
-
 def landmarks(value: Any, name: str, *, least_shapes: int = 1, dimension: int = 2) -> Floats:
     """A finite (n, m, dimension) copy, with m at least 3."""
-    if is_finite_stack(value, dimension) and len(value) >= least_shapes and value.shape[1] >= 3:
-        return np.array(value, order="C")
     shapes = point_sets(value, name, least_points=3, dimension=dimension)
     if len(shapes) < least_shapes:
         raise InputError(f"{name} must hold at least {least_shapes} shapes, got {len(shapes)}")

@@ -208,9 +208,9 @@ def test_the_worst_pairs_are_those_of_an_exact_matching(folder):
     def region(landmarks):
         return shapely.make_valid(shapely.Polygon(splines.catmull_rom(landmarks, closed=False, steps=16)))
 
-    a, b = np.array([region(p.true) for p in worst])[:, None], np.array([region(p.recovered) for p in worst])
+    a, b = np.array(list(map(region, worst.true)))[:, None], np.array(list(map(region, worst.recovered)))
     exact = 1 - shapely.area(shapely.intersection(a, b)) / shapely.area(shapely.union(a, b))
-    distances = [pair.distance for pair in worst]
+    distances = worst.distances.tolist()
     assert distances == sorted(distances, reverse=True)
     assert distances == pytest.approx(exact.diagonal(), abs=0.01)
     assert exact.trace() == pytest.approx(exact[linear_sum_assignment(exact)].sum(), abs=0.01)

@@ -4,7 +4,7 @@ import pytest
 import figures
 import real_data
 import shapebench as sb
-from shapebench.benchmark.scoring import recover
+from shapebench.benchmark.recovery import recover
 
 QUICK = {"n_samples": 300, "rounds": 0, "rng": 0}
 

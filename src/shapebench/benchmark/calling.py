@@ -49,8 +49,6 @@ def as_array(returned: Any, challenge: Challenge) -> Floats:
     """`returned` as a finite (n, m, d) array of the size that the challenge asked for."""
     ids, wanted, d = challenge.ids, challenge.n_landmarks, challenge.kind.dimension
     returned = _checks.untensored(returned)
-    if _checks.is_finite_stack(returned, d) and returned.shape[:2] == (len(ids), wanted):
-        return np.array(returned, order="C")
     try:
         shapes = list(returned)
     except TypeError:

@@ -62,8 +62,9 @@ class Coupling:
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Each model's landmarks for n pairs of shapes."""
-        z, turned = self.scores(n, rng)
-        return shapes(self.first, z), shapes(self.second, turned)
+        sides = zip((self.first, self.second), self.scores(n, rng), strict=True)
+        first, second = (model.mean + np.tensordot(z, model.deviations, axes=1) for model, z in sides)
+        return first, second
 
     def pilot_distance(self) -> float:
         """The mean Jaccard distance within a few pairs: a quick way to choose among couplings."""
@@ -88,12 +89,6 @@ def candidates(first: PointDistributionModel, second: PointDistributionModel) ->
     z, turned = on_means.scores(_FITTING_PAIRS // 2, stream(0, Stream.COUPLING_PILOT, 0))
     pairs = zip(a.both_ways(z), b.both_ways(turned), strict=True)
     return on_means, Coupling.from_agreement(first, second, _agreement(a, b, pairs))
-
-
-def shapes(model: PointDistributionModel, scores: Floats) -> Floats:
-    """The landmarks at (n, r) scores on the model's modes, in standard deviations."""
-    landmarks: Floats = model.mean + np.tensordot(scores, model.deviations, axes=1)
-    return landmarks
 
 
 def _normal_scores(model: PointDistributionModel, n: int, rng: np.random.Generator) -> Floats:

@@ -8,15 +8,14 @@ import numpy as np
 from .. import _threads, methods
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
-from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
 from .calling import as_array, run_method
 from .challenge import Key, draw_key
 from .comparison import measure
+from .recovery import recover
 from .result import Score
 from .rounds import Floor
 from .settings import Settings
-from .turned import find_poses
 
 
 def evaluate(
@@ -44,9 +43,8 @@ def evaluate(
     truth, threads = load_model(truth), _threads.resolve(threads)
     settings = Settings.of(truth, locals())
     key = draw_key(truth, settings)
-    return score_landmarks(run_method(method, key, threads=threads), key, settings, threads, None, progress)[
-        0
-    ]
+    landmarks = run_method(method, key, threads=threads)
+    return score_landmarks(landmarks, key, settings, threads, None, progress)[0]
 
 
 def score(
@@ -110,14 +108,3 @@ def score_landmarks(
         reprojection_miss=miss,
     )
     return result, landmarks
-
-
-def recover(landmarks: Floats, key: Key) -> tuple[PointDistributionModel, tuple[str, ...]]:
-    """The model of `landmarks` with the secret transforms undone, and the ids of the turned shapes.
-
-    Those alone are re-posed. There is no Procrustes step.
-    """
-    poses, turned = find_poses(landmarks, key)
-    posed = poses.apply(landmarks)
-    model = PointDistributionModel.fit(posed, kind=key.truth.kind.joining(posed, key))
-    return model, tuple(key.challenge.ids[i] for i in turned)

@@ -87,10 +87,7 @@ def fit_outlines(
     _checks.choice(suspects, "suspects", get_args(Suspects))
     if find_start and (how.landmarks or not closed):
         raise InputError("a common start can be searched for only on closed outlines that are resampled")
-    if _checks.is_finite_stack(outlines) and outlines.shape[1] >= 3:
-        given = list(np.ascontiguousarray(outlines))
-    else:
-        given = _checks.point_sets(outlines, "outlines", least_points=3)
+    given = _checks.point_sets(outlines, "outlines", least_points=3)
     if len(given) < 2:
         raise InputError(f"a model needs at least 2 outlines, got {len(given)}")
 

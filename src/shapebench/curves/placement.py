@@ -1,6 +1,6 @@
 """Step C4 for curves: finding a method's landmarks along their contours."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,10 @@ _ORDER_SLACK = 1 / splines.POINTS_PER_CONTOUR
 _SHAPES_PER_TASK = 50
 
 
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Where a method's landmarks and the true ones lie along each contour.
+class Placement(NamedTuple):
+    """Where the method's landmarks and the true ones lie, as shares of each contour's length.
 
-    Positions are shares of the length, measured in the direction that most shapes' landmarks run.
+    They are measured in the direction that most shapes' landmarks run.
     """
 
     positions: Floats
@@ -59,12 +58,10 @@ def place(landmarks: Floats, key: Key, threads: int = 1) -> Placement:
 
     # Landmarks that seem out of order may have been found on the wrong branch of a contour that nears itself.
     for part in (slice(m), slice(m, None)):
-        for i in np.flatnonzero(
-            ~_in_order(positions[:, part], closed) & ~_in_order(-positions[:, part], closed)
-        ):
-            positions[i, part] = polylines.project_in_sequence(
-                contours[i], both[i, part], limits[i], closed=closed
-            )
+        in_order = _in_order(positions[:, part], closed) | _in_order(-positions[:, part], closed)
+        for i in np.flatnonzero(~in_order):
+            found = polylines.project_in_sequence(contours[i], both[i, part], limits[i], closed=closed)
+            positions[i, part] = found
     forwards, backwards = (_in_order(sign * positions[:, :m], closed) for sign in (1, -1))
     if backwards.sum() > forwards.sum():
         forwards, positions = backwards, 1 - positions

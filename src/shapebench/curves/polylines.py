@@ -93,11 +93,8 @@ def project_in_sequence(curve: Floats, points: Floats, reach: float, *, closed: 
     sequences, costs = np.empty((1, 0)), np.zeros(1)
     for position, distance, chosen in zip(positions, distances / (reach or 1.0), passes, strict=True):
         steps = position[chosen] - sequences[:, -1:] if sequences.size else np.zeros((1, chosen.sum()))
-        totals = (
-            costs[:, None] + np.abs(steps - np.round(steps) if closed else steps) + 1e-6 * distance[chosen]
-        )
-        sequences, costs = (
-            np.column_stack([sequences[totals.argmin(axis=0)], position[chosen]]),
-            totals.min(axis=0),
-        )
+        travel = np.abs(steps - np.round(steps) if closed else steps)
+        totals = costs[:, None] + travel + 1e-6 * distance[chosen]
+        sequences = np.column_stack([sequences[totals.argmin(axis=0)], position[chosen]])
+        costs = totals.min(axis=0)
     return np.asarray(sequences[costs.argmin()])

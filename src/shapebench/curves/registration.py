@@ -45,14 +45,16 @@ class Polyline:
         self.size = size_of(self.path)
         self.probes = as_complex(polylines.resample(points, _PROBES, closed=closed))
 
+    def _project(self, z: Complexes) -> list[Floats]:
+        found = polylines.project(self.points, as_points(z.ravel()), closed=self.closed)
+        return [part.reshape(z.shape) for part in found]
+
     def distances(self, z: Complexes) -> Floats:
-        return polylines.project(self.points, as_points(z.ravel()), closed=self.closed)[1].reshape(z.shape)
+        return self._project(z)[1]
 
     def nearest(self, z: Complexes) -> tuple[Complexes, Complexes]:
         """The nearest points of the curve, and the unit directions in which their distances grow."""
-        positions = polylines.project(self.points, as_points(z.ravel()), closed=self.closed)[0].reshape(
-            z.shape
-        )
+        positions = self._project(z)[0]
         feet = np.interp(positions, self.knots, self.path)
         end = np.searchsorted(self.knots, positions).clip(1, len(self.knots) - 1)
         normals = 1j * (self.path[end] - self.path[end - 1])

@@ -9,7 +9,7 @@ import numpy as np
 from .. import kinds
 from .._types import Floats
 from ..benchmark.challenge import Key
-from ..benchmark.turned import find_poses
+from ..benchmark.recovery import find_poses
 from ..kind import Kind
 
 SHOWN_SHAPES = 6

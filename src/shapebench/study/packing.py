@@ -62,7 +62,7 @@ class PackedMethod:
 def pack(
     name: str, method: Method, *, isolate: bool, send_variables: bool = True
 ) -> tuple[str, PackedMethod | Method]:
-    """The method's fingerprint, and the method as a cell takes it: in a packed if it is to run isolated."""
+    """The method's fingerprint, and the method as a cell takes it: packed, if it is to run isolated."""
     walker = Fingerprinter()
     structure = walker.digest(method)
     home = str(getattr(unwrap(method), "__module__", "")).partition(".")[0]

@@ -16,7 +16,7 @@ from ...errors import FormatError, InputError
 from ...io import folders
 from ...io.atomic import PathLike
 from ...io.formats import digitisers, excel, images, matlab, morphometrics, numpy_files, r_data, tables
-from ...io.formats.base import NO_POINTS, OMIT, Found, Options, Unreadable, option, quote
+from ...io.formats.base import NO_POINTS, OMIT, Found, Options, Unreadable, option, quote, reading
 from ...io.formats.layouts import LAYOUTS
 from ...io.formats.limits import MAX_BYTES, MAX_POINTS, within
 from ...io.shapes import Shapes
@@ -116,13 +116,11 @@ def _parse(path: Path, format: str | None, options: Options) -> Found:
 
 
 def _read_file(path: Path, format: str | None, options: Options) -> Found:
-    try:
+    with reading(path):
         found = _parse(path, format, replace(options, path=path))
         within(sum(map(len, found.points)), MAX_POINTS, "points")
         if not any(map(len, found.points)) and not options.incomplete:
             raise Unreadable("it holds no points" + f"; {OMIT}" * (path != options.path))  # if in a folder
-    except Unreadable as error:
-        raise FormatError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
     return found if found.points else Found([NO_POINTS])
 
 
@@ -213,7 +211,7 @@ def read_shapes(
             _checks.choice(given[name], option(name), choices)
     path = given["path"] = Path(path)
     options = Options(**{field.name: given[field.name] for field in fields(Options)})
-    try:
+    with reading(path):
         if path.is_dir():
             points, ids = folders.read_files(
                 list_folder(path, format, pattern), lambda file: _read_file(file, format, options)
@@ -222,8 +220,6 @@ def read_shapes(
             points, ids = _read_file(path, format, options)
             if pattern is not None:
                 raise Unreadable(f"{option('pattern')} applies to a folder, and this is a file")
-    except Unreadable as error:
-        raise FormatError(f"{path}: {error}") from None
     try:
         ids = [folders.stem(path)] if ids is None and len(points) == 1 else ids
         return _complete(Found(points, ids), path) if incomplete else Shapes(points, ids)

@@ -1,12 +1,9 @@
 """A set of shapes for `compare_samples`. Masks are kept whole, with all their parts and holes."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...errors import FormatError
-from ...io.formats.base import Unreadable
+from ...io.formats.base import reading
 from ...io.formats.numpy_files import load_npy
 from .masks import load_mask
 from .read import BY_SUFFIX, list_folder, read_shapes
@@ -17,12 +14,12 @@ _LEAST_MASK_SIDE = 4  # an array with a shorter axis holds coordinates
 def read_samples(path: Path, **options: Any) -> Any:
     """The masks in a folder of images or in an (n, height, width) .npy file; otherwise `read_shapes`."""
     if path.is_dir() and options.keys() <= {"pattern", "foreground"}:
-        with _reading(path):
+        with reading(path):
             files = list_folder(path, None, options.get("pattern"))
         if all(BY_SUFFIX.get(file.suffix.lower()) == "mask" for file in files):
             return [_mask(file, options.get("foreground")) for file in files]
     if path.suffix.lower() == ".npy" and path.is_file() and not options:
-        with _reading(path), open(path, "rb") as file:
+        with reading(path), open(path, "rb") as file:
             array = load_npy(file)
         if array.ndim == 3 and min(array.shape) >= _LEAST_MASK_SIDE:
             return array
@@ -30,13 +27,5 @@ def read_samples(path: Path, **options: Any) -> Any:
 
 
 def _mask(path: Path, foreground: str | None) -> Any:
-    with _reading(path), open(path, "rb") as file:
+    with reading(path), open(path, "rb") as file:
         return load_mask(file, foreground)
-
-
-@contextlib.contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Unreadable as error:
-        raise FormatError(f"{path}: {error}") from None

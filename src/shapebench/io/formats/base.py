@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._text import some
 from ..._types import Floats
-from ...errors import ShapebenchError
+from ...errors import FormatError, ShapebenchError
 
 _WARNINGS = threading.Lock()  # catch_warnings swaps the whole process's filters
 _FLAT = 1e-6  # z may vary by this share of a shape's extent, which covers single-precision round-off
@@ -51,11 +52,19 @@ class Found(NamedTuple):
 
 
 class Unreadable(Exception):
-    """Why a file cannot be read. `read_shapes` adds the file's name."""
+    """Why a file cannot be read. `reading` adds the file's name."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
         self.line = line
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise FormatError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
 
 
 def option(name: str) -> str:
@@ -73,8 +82,7 @@ def quote(text: str) -> str:
 
 
 def listing(names: Iterable[str]) -> str:
-    quoted = [quote(name) for name in names]
-    return ", ".join(quoted[:12]) + (f" and {len(quoted) - 12} more" if len(quoted) > 12 else "")
+    return some([quote(name) for name in names], 12)
 
 
 @contextlib.contextmanager

@@ -1,9 +1,9 @@
-"""Finding the shapes that a method has turned.
+"""Step C4: the model of a method's landmarks, once the secret transforms are undone.
 
 If a method starts a nearly symmetric shape at its other end, undoing the secret transform leaves its
 landmarks half a turn from the others', and the fit mixes a shape with its half-turn. No user's model would,
-since users align by their landmarks. Such a shape is rotated onto the others, so that a wrong start costs
-what it would cost a user: a shape that lies the wrong way round.
+since users align by their landmarks. Such a *turned* shape is rotated onto the others, so that a wrong start
+costs what it would cost a user: a shape that lies the wrong way round.
 """
 
 import numpy as np
@@ -11,9 +11,18 @@ import numpy as np
 from .. import alignment
 from .._blas import single_threaded_blas
 from .._types import Floats, Indices
+from ..model import PointDistributionModel
 from .challenge import Key
 
 MOST_TURN = np.radians(30)
+
+
+def recover(landmarks: Floats, key: Key) -> tuple[PointDistributionModel, tuple[str, ...]]:
+    """The model, and the ids of the turned shapes. Those alone are re-posed: there is no Procrustes step."""
+    poses, turned = find_poses(landmarks, key)
+    posed = poses.apply(landmarks)
+    model = PointDistributionModel.fit(posed, kind=key.truth.kind.joining(posed, key))
+    return model, tuple(key.challenge.ids[i] for i in turned)
 
 
 @single_threaded_blas()
