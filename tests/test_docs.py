@@ -44,3 +44,10 @@ def test_examples_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`([\w/]+/\w+\.(?:pyi?|hpp|cpp))`", page.read_text("utf-8"))
+    places = ROOT, ROOT / "src" / "shapebench"
+    assert [path for path in paths if not any((place / path).exists() for place in places)] == []
