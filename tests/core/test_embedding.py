@@ -223,6 +223,7 @@ def test_calls_are_silent_and_leave_the_global_random_state_alone(capfd):
 def test_a_thread_goes_on_scoring_after_the_main_one_has_ended():
     code = f"""
         import threading, shapebench as sb
+        import scipy  # some releases cannot be imported once the main thread has ended
         def late():
             threading.main_thread().join()
             exec({SCORE!r})
