@@ -65,12 +65,11 @@ class Similarities:
 
 def diameter(points: Floats) -> float:
     """The greatest distance between two of the points."""
-    blocks = np.array_split(points - points.mean(axis=0), len(points) // 256 + 1)
-    centred = np.concatenate(blocks)
+    centred = points - points.mean(axis=0)
     squares = np.square(centred).sum(axis=1)
-    return float(
-        np.sqrt(max((np.square(b).sum(axis=1)[:, None] - 2 * b @ centred.T + squares).max() for b in blocks))
-    )
+    blocks = np.array_split(centred, len(points) // 256 + 1)  # so that no matrix of all pairs is held
+    furthest = max((np.square(b).sum(axis=1)[:, None] - 2 * b @ centred.T + squares).max() for b in blocks)
+    return float(np.sqrt(furthest))
 
 
 def _centred(landmarks: Floats) -> tuple[Floats, Floats]:

@@ -27,6 +27,10 @@ class FormatError(InputError):
     """A file cannot be read, or can be read in more than one way."""
 
 
+class ForeignFormatError(FormatError):
+    """A file is not one of shapebench's own at all, or is too damaged to tell."""
+
+
 class NewerFormatError(FormatError):
     """A file is sound, but from a later version. It must not be taken for damaged, and replaced."""
 

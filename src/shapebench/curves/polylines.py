@@ -25,13 +25,14 @@ def reverse(curve: Floats, *, closed: bool) -> Floats:
     return np.concatenate([curve[:1], curve[:0:-1]]) if closed else curve[::-1].copy()
 
 
-def _path(curve: Floats, closed: bool) -> Floats:
+def traced(curve: Floats, closed: bool) -> Floats:
+    """The vertices as a pen passes them: a closed curve ends on its first again."""
     return np.concatenate([curve, curve[..., :1, :]], axis=-2) if closed else curve
 
 
 def vertex_positions(curve: Floats, *, closed: bool) -> Floats:
     """The position of each vertex; on a closed curve, the first one comes again at 1."""
-    z = as_complex(_path(curve, closed))
+    z = as_complex(traced(curve, closed))
     lengths = np.zeros(len(z))
     np.cumsum(np.abs(z[1:] - z[:-1]), out=lengths[1:])
     return lengths / (lengths[-1] or 1.0)
@@ -39,7 +40,7 @@ def vertex_positions(curve: Floats, *, closed: bool) -> Floats:
 
 def points_at(curve: Floats, positions: Floats, *, closed: bool) -> Floats:
     """The points of `curve` at `positions`, which wrap around if it is closed."""
-    z = as_complex(_path(curve, closed))
+    z = as_complex(traced(curve, closed))
     return as_points(
         np.interp(positions % 1 if closed else positions, vertex_positions(curve, closed=closed), z)
     )
@@ -70,7 +71,7 @@ def project(curve: Floats, points: Floats, *, closed: bool) -> tuple[Floats, Flo
 
 def project_each(curves: Floats, points: Floats, *, closed: bool) -> tuple[Floats, Floats]:
     """`project` for (n, v, 2) `curves`, each with its own set of (n, q, 2) `points`."""
-    return _native.project(_path(curves, closed), points)
+    return _native.project(traced(curves, closed), points)
 
 
 def project_in_sequence(curve: Floats, points: Floats, reach: float, *, closed: bool) -> Floats:
@@ -79,7 +80,7 @@ def project_in_sequence(curve: Floats, points: Floats, reach: float, *, closed: 
     Where a curve crosses or touches itself, the nearest point may lie on the wrong branch. Slower than
     `project`.
     """
-    path, knots = _path(curve, closed), vertex_positions(curve, closed=closed)
+    path, knots = traced(curve, closed), vertex_positions(curve, closed=closed)
     edges = np.stack([path[:-1], path[1:]], axis=1)  # each as a curve of its own
     shares, distances = (a.T for a in project_each(edges, np.tile(points, (len(edges), 1, 1)), closed=False))
     # A *pass* is an edge that is nearer to a point than its two neighbours are, and is within reach.

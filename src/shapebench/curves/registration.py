@@ -40,7 +40,7 @@ class Polyline:
 
     def __init__(self, points: Floats, closed: bool) -> None:
         self.points, self.closed = points, closed
-        self.path = as_complex(np.concatenate([points, points[:1]]) if closed else points)
+        self.path = as_complex(polylines.traced(points, closed))
         self.knots = polylines.vertex_positions(points, closed=closed)
         self.size = size_of(self.path)
         self.probes = as_complex(polylines.resample(points, _PROBES, closed=closed))

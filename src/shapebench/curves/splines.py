@@ -7,7 +7,7 @@ import numpy as np
 
 from .._types import Floats
 from ..alignment import as_complex, as_points
-from . import _native
+from . import _native, polylines
 
 MAX_LANDMARKS = 4096
 POINTS_PER_CONTOUR = 512
@@ -44,8 +44,7 @@ def catmull_rom(points: Floats, *, closed: bool, steps: int) -> Floats:
 
 def drawn(points: Floats, closed: bool) -> Floats:
     """Enough points of one spline to look smooth. A closed one ends where it began."""
-    curve = catmull_rom(points, closed=closed, steps=-(-256 // len(points)))
-    return np.concatenate([curve, curve[:1]]) if closed else curve
+    return polylines.traced(catmull_rom(points, closed=closed, steps=-(-256 // len(points))), closed)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ..errors import FormatError, NewerFormatError
+from ..errors import ForeignFormatError, FormatError, NewerFormatError
 from .atomic import PathLike, atomic_write
 
 MAX_ARCHIVE_BYTES = 2**32
@@ -62,9 +62,11 @@ def read_archive(path: PathLike, content: str, version: int) -> dict[str, NDArra
                 arrays = {m.filename.removesuffix(".npy"): _read_member(archive, m) for m in members}
             found, found_version = str(arrays["format"]), int(arrays["format_version"])
         except KeyError:
-            raise FormatError(f"{path}: not a shapebench {content} file: it names no format") from None
+            raise ForeignFormatError(f"{path}: not a shapebench {content} file: it names no format") from None
         except _DAMAGE as error:
-            raise FormatError(f"{path}: not a shapebench {content} file, or a damaged one: {error}") from None
+            raise ForeignFormatError(
+                f"{path}: not a shapebench {content} file, or a damaged one: {error}"
+            ) from None
     if found != f"shapebench-{content}":
         raise FormatError(f"{path}: this is a {found.replace('-', ' ')} file, not a {content} file")
     NewerFormatError.check(found_version, version, f"{path}: {content}")

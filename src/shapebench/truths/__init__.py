@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TypeAlias
 
 from .. import kinds
-from ..errors import FormatError, InputError
+from ..errors import ForeignFormatError, FormatError, InputError
 from ..io.atomic import PathLike
 from ..io.model_file import read_model
 from ..kind import Kind
@@ -58,11 +58,9 @@ def load_model(source: ModelLike) -> PointDistributionModel:
         raise InputError(f"{source}: no such model file; the built-in truths are {', '.join(names())}")
     try:
         if os.path.isdir(source):
-            raise FormatError(f"{source}: not a shapebench model file, but a folder")
+            raise ForeignFormatError(f"{source}: not a shapebench model file, but a folder")
         return read_model(source)
-    except FormatError as error:
-        if "not a shapebench model file" not in str(error):  # a model with a fault, or a key
-            raise
+    except ForeignFormatError as error:
         raise FormatError(
             f"{error}. If it holds outlines, first make a model of them with `shapebench model fit`, "
             "or in Python with model_from_outlines"

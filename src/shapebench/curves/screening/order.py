@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from ..._types import Complexes, Floats
 from ...alignment import as_complex
 from ...findings import Finding, Spelling
-from .. import preshapes
 from .stacks import QUICK_SHAPES, measure_each
 
 _MOST_POINTS = 128  # a longer curve is thinned to about this many
@@ -99,9 +98,8 @@ def miscounted(curves: list[Floats]) -> Finding:
     return Finding(wrong, fault, details=details, can_leave_out=len(wrong) < len(curves) / 2, can_keep=False)
 
 
-def unlike(z: Complexes, *, landmarks: bool) -> Finding:
-    """Preshapes that have nothing in common, or whose `landmarks` are not in the order of the others'."""
-    misfits = preshapes.misfits(z)
+def unlike(misfits: Floats, *, landmarks: bool) -> Finding:
+    """Shapes that have nothing in common, or whose `landmarks` are not in the order of the others'."""
     if (usual := np.median(misfits)) > _UNRELATED:
         fault = "the shapes have next to nothing in common, as if each had its points in another order"
         remedy = "Check that the file was read with the right layout."

@@ -58,6 +58,10 @@ class Oriented:
     def preshapes(self) -> Complexes:
         return preshapes.of(self.points)
 
+    @cached_property
+    def misfits(self) -> Floats:
+        return preshapes.misfits(self.preshapes)
+
 
 def orient(curves: list[Floats], how: Corresponding, *, mirror: bool, expected: bool) -> Oriented:
     """Reverse the curves that run against the majority and, with `mirror`, mirror those of the other hand.

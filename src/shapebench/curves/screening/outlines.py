@@ -84,9 +84,8 @@ def _changes(oriented: Oriented, spell: Spelling) -> list[Finding]:
 def _misfitting(oriented: Oriented, how: Corresponding, *, any_start: bool) -> list[Finding]:
     """Shapes that are unlike the others as a whole, or at single points."""
     z, curves = oriented.preshapes, oriented.curves
-    if any_start:
-        z = preshapes.posed(z, z[0], any_start=True)
-    unlike = order.unlike(z, landmarks=how.landmarks)
+    misfits = preshapes.misfits(preshapes.posed(z, z[0], any_start=True)) if any_start else oriented.misfits
+    unlike = order.unlike(misfits, landmarks=how.landmarks)
     findings, rest = [unlike], np.delete(np.arange(len(z)), unlike.indices)
     # Outlines of a few points each, and equally many, were probably drawn through landmarks.
     counts = {len(curve) for curve in curves}

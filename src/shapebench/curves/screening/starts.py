@@ -39,7 +39,7 @@ def stray_starts(
     curves = oriented.curves
     if not how.closed and measure_each(curves[:QUICK_SHAPES], _ends_meet).mean() < 0.5:
         return [], []
-    shifts, given, least = _best_starts(oriented.preshapes)
+    shifts, given, least = _best_starts(oriented)
     strays = wrong = _each_wrong(shifts, given - least, least, how)
     plain, far = bool(wrong.any()), _NOTABLE_SHIFT if how.closed else _FAR_SHIFT
     shifted = (shifts > far) & (given > least + 1e-6)
@@ -68,9 +68,10 @@ def _ends_meet(z: Complexes) -> NDArray[np.bool_]:
     return np.asarray(abs(z[:, 0] - z[:, -1]) <= _END_STEPS * abs(np.diff(z)).max(axis=1))
 
 
-def _best_starts(z: Complexes) -> tuple[Floats, Floats, Floats]:
+def _best_starts(oriented: Oriented) -> tuple[Floats, Floats, Floats]:
     """Each preshape's shift, its misfit as given, and its misfit from its best start."""
-    mean = z[preshapes.misfits(z).argmin()]  # the shape that fits best as it is has the commonest start
+    z = oriented.preshapes
+    mean = z[oriented.misfits.argmin()]  # the shape that fits best as it is has the commonest start
     mean = flips.mean_of(preshapes.posed(z[: flips.ENOUGH_SHAPES], mean, any_start=True))
     misfits = 1 - np.abs(preshapes.overlaps_by_start(z, mean)) ** 2
     best = misfits.argmin(axis=1) / z.shape[1]
