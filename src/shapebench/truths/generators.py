@@ -11,7 +11,8 @@ from . import names, package
 
 
 def generated(name: str) -> PointDistributionModel:
-    model: PointDistributionModel = importlib.import_module(f".{name}", package(name).__name__).model()
+    generator = importlib.import_module(f".{name.replace('-', '_')}", package(name).__name__)
+    model: PointDistributionModel = generator.model()
     return model
 
 
@@ -26,7 +27,7 @@ def main() -> None:
         for name in [options.only] if options.only else names():
             model = generated(name)
             save_model(model, options.folder / f"{name}.npz", overwrite=options.overwrite)
-            print(f"{name:9}{model.hash}")
+            print(f"{name:16}{model.hash}")
     except (OSError, ShapebenchError) as error:
         parser.exit(1, f"error: {error}\n")
 
