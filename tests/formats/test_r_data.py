@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal as same
 
 from formats.samples import long_rows, r_file
-from shapebench.io.formats import r_data
+from shapebench.io.formats import limits
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
@@ -56,5 +56,5 @@ def test_bombs(refusal, monkeypatch):
     sequence = b"X\n" + struct.pack(">4i", 3, 0x40201, 0x30500, 5) + b"UTF-8" + struct.pack(">i", 238)
     sequence += symbol(b"compact_intseq") + symbol(b"base") + struct.pack(">5i", 2, 13, 1, 13, 254)
     assert "limit" in refusal(sequence + struct.pack(">2i3di", 14, 3, 5e7, 1, 1, 254), "a.rds")
-    monkeypatch.setattr(r_data, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     assert "limit" in refusal(gzip.compress(b"X\n" + bytes(2000)), "a.rds")

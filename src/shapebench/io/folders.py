@@ -1,17 +1,37 @@
 """Reading a folder that has a file, or a few, for each shape."""
 
 import fnmatch
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from .formats.base import Found, Unreadable, listing, natural_key, option
+from .formats.base import Unreadable, listing, natural_key, option
 from .formats.limits import MAX_POINTS, MAX_SHAPES, within
+
+_Shape = TypeVar("_Shape")
+_DOUBLE_SUFFIXES = (".mrk.json", ".nii.gz", ".seg.nrrd", ".seg.nhdr")
 
 
 def stem(path: Path) -> str:
     """The id of a file's one shape."""
-    return path.stem.removesuffix(".mrk")
+    return Path(path.stem).stem if path.name.lower().endswith(_DOUBLE_SUFFIXES) else path.stem
+
+
+def suffix(path: Path) -> str:
+    """The end of a file's name that tells its format, in lower case."""
+    return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+
+
+def visible_files(folder: Path, pattern: str | None = None) -> list[Path]:
+    """Those directly in a folder, less hidden ones and Office's lock files."""
+    files = (file for file in folder.iterdir() if fnmatch.fnmatchcase(file.name, pattern or "*"))
+    return [file for file in files if not file.name.startswith((".", "~$")) and not file.is_dir()]
+
+
+def refuse_pattern(pattern: str | None) -> None:
+    """For a path that turns out to be a single file."""
+    if pattern is not None:
+        raise Unreadable(f"{option('pattern')} applies to a folder, and this is a file")
 
 
 def list_folder(
@@ -25,12 +45,10 @@ def list_folder(
 
     `by_suffix` names the known formats. A *companion* has such a suffix, but only lies beside the shapes.
     """
-    files = [file for file in folder.iterdir() if not file.name.startswith((".", "~$")) and not file.is_dir()]
-    if pattern is not None:
-        files = [file for file in files if fnmatch.fnmatchcase(file.name, pattern)]
-    else:
+    files = visible_files(folder, pattern)
+    if not pattern:
         files = [file for file in files if file.stem.lower() not in ("readme", "license", "licence")]
-        formats = {file: by_suffix.get(file.suffix.lower()) for file in files}
+        formats = {file: by_suffix.get(suffix(file)) for file in files}
         files = [f for f in files if formats[f] == format] if format and format in formats.values() else files
         known = [file for file in files if formats[file]]
         files = [file for file in known if not is_companion(file)] or known or files
@@ -45,9 +63,13 @@ def list_folder(
     return sorted(files, key=lambda file: (natural_key(stem(file)), file.suffix))
 
 
-def read_files(files: list[Path], read: Callable[[Path], Found]) -> Found:
+def read_files(
+    files: list[Path],
+    read: Callable[[Path], tuple[Sequence[_Shape], Sequence[str] | None]],
+    count_points: Callable[[Any], int] = len,
+) -> tuple[Sequence[_Shape], Sequence[str] | None]:
     """All of their shapes, with ids that begin with the file's name."""
-    points: list[Any] = []
+    points: list[_Shape] = []
     ids: list[str] = []
     stems: dict[str, Path] = {}
     n_points = 0
@@ -55,9 +77,9 @@ def read_files(files: list[Path], read: Callable[[Path], Found]) -> Found:
         if (twin := stems.setdefault(stem(file), file)) != file:
             raise Unreadable(f"{twin.name!r} and {file.name!r} would share an id; set {option('pattern')}")
         shapes, names = read(file)
-        within(n_points := n_points + sum(map(len, shapes)), MAX_POINTS, "points")
+        within(n_points := n_points + sum(map(count_points, shapes)), MAX_POINTS, "points")
         points += shapes
         inner = names or range(1, len(shapes) + 1)
         ids += [stem(file)] if len(shapes) == 1 else [f"{stem(file)}/{name}" for name in inner]
     within(len(points), MAX_SHAPES, "shapes")
-    return Found(points, ids)
+    return points, ids

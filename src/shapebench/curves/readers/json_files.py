@@ -1,27 +1,17 @@
 """Annotations in JSON: GeoJSON (as from QuPath and QGIS), labelme, COCO and 3D Slicer's markups."""
 
 import json
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..._types import Floats
+from ...io.formats import slicer
 from ...io.formats.base import OMIT, Found, Options, Unreadable, by_number, library_reading, planar, quote
-from . import slicer
 from .annotations import Annotation, to_shapes
 
 _COLLECTIONS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
-
-
-def is_annotation_file(path: Path) -> bool:
-    """Whether a .json file beside an image holds what was drawn on it, and not just notes on it."""
-    with open(path, "rb") as file:
-        return bool(
-            re.search(rb'"(shape_type|imagePath|Feature|controlPoints)"|"shapes":\s*\[', file.read(4096))
-        )
 
 
 def _points(listed: Any) -> Floats:
@@ -100,6 +90,15 @@ def _coco(dataset: dict[str, Any], options: Options) -> Iterator[Annotation]:
                 yield Annotation(name, label, kind="a box")
 
 
+def _markup(item: dict[str, Any], options: Options) -> Annotation:
+    name = str(item.get("name", ""))
+    if not slicer.is_point_list(item):
+        size = len(item.get("controlPoints", []))
+        return Annotation(name, name, kind=f"a {quote(item['type'])} markup of {size} points")
+    points = slicer.control_points(item, options)
+    return Annotation(name, name, [points] if len(points) else [])
+
+
 def _annotations(content: Any, options: Options) -> Iterator[Annotation]:
     match content:
         case {"annotations": list(), "images": _} | {"annotations": list(), "categories": _}:
@@ -107,7 +106,7 @@ def _annotations(content: Any, options: Options) -> Iterator[Annotation]:
         case {"shapes": list(shapes)}:
             return _labelme(shapes)
         case {"markups": list(markups)}:
-            return (slicer.markup(markup, options) for markup in markups)
+            return (_markup(markup, options) for markup in markups)
         case {"type": str()} | [{"type": str()}, *_]:
             return _geojson(content)
     raise Unreadable(
@@ -117,7 +116,4 @@ def _annotations(content: Any, options: Options) -> Iterator[Annotation]:
 
 def read_json(text: str, options: Options) -> Found:
     with library_reading("a JSON file of annotations"):
-        try:
-            return to_shapes(list(_annotations(json.loads(text), options)), options)
-        except KeyError as error:
-            raise ValueError(f"an entry lacks {error}") from None
+        return to_shapes(list(_annotations(json.loads(text), options)), options)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..._types import Floats
 from . import layouts, numerals
-from .base import OMIT, Found, Options, Unreadable, listing, natural_key, option, planar, quote
+from .base import OMIT, Found, Options, Unreadable, in_dimension, listing, natural_key, option, quote
 from .limits import MAX_POINTS, MAX_SHAPES, within
 
 Array: TypeAlias = NDArray[Any]
@@ -35,7 +35,7 @@ def _could_be_shapes(value: Array | Unreadable) -> bool:
     return sum(n > 1 for n in value.shape) >= {"c": 1, "f": 2, "i": 2, "u": 2}.get(value.dtype.kind, 99)
 
 
-def _get(variables: Variables, name: str) -> Array:
+def variable(variables: Variables, name: str) -> Array:
     value = variables[name]
     if isinstance(value, Unreadable):
         raise Unreadable(f"variable {quote(name)} {value}")
@@ -83,7 +83,11 @@ def _ids(array: Array) -> list[str]:
     raise Unreadable("variable 'ids' must hold one string or whole number for each shape")
 
 
-def _infer_layout(array: Array, what: str, n_ids: int | None, matlab: bool) -> str:
+def read_ids(variables: Variables) -> list[str] | None:
+    return _ids(variable(variables, "ids")) if "ids" in variables else None
+
+
+def _infer_layout(array: Array, what: str, n_ids: int | None, dimension: int, matlab: bool) -> str:
     """The usual order of axes, where the sizes and the number of ids leave only one."""
     shape = array.shape
     if array.dtype.kind == "c":
@@ -93,24 +97,25 @@ def _infer_layout(array: Array, what: str, n_ids: int | None, matlab: bool) -> s
         orders = [
             order for order in layouts.AXIS_ORDERS if order.count(",") == array.ndim - 1 and "xy" in order
         ]
-        n_axes = 2 if 2 in shape else 3
+        other = 3 if dimension == 2 else 2
+        n_axes = dimension if dimension in shape else other
         orders = [order for order in orders if shape[order.split(",").index("xy")] == n_axes]
         if array.ndim == 2 and (not orders or (n_ids or 1) > 1):
-            raise Unreadable(f"{what}: {layouts.ambiguous_matrix(*shape)}")
+            raise Unreadable(f"{what}: {layouts.ambiguous_matrix(shape[0], shape[1], dimension)}")
         usual = [o for o in orders if o in ("shapes,points,xy", "xy,points,shapes", "points,xy", "xy,points")]
         if array.ndim == 3 and n_ids is not None:
             fitting = [order for order in orders if shape[order.split(",").index("shapes")] == n_ids]
             usual = [order for order in usual if order in fitting] or fitting or usual
-        elif shape[::2] == (2, 3) and not matlab:  # as likely to be two shapes in 3D
+        elif shape[::2] == (2, 3) and dimension == 2 and not matlab:  # as likely to be two shapes in 3D
             usual = []
         if array.ndim == 3:  # 60 × 2 × 2 is more likely two shapes than 60 shapes of two points
             usual = [order for order in usual if shape[order.split(",").index("points")] > 2]
-        if n_axes == 3 and orders:
-            usual = usual[:1] or orders[:1]  # 3D in any case, unless flat
+        if n_axes == other and orders:
+            usual = usual[:1] or orders[:1]  # refused in any case, unless 3D points are flat
     if len(usual) == 1:
         return usual[0]
     if not orders:
-        raise Unreadable(f"{what} is {_size(array)}, which is not a set of 2D points")
+        raise Unreadable(f"{what} is {_size(array)}, which is not a set of {dimension}D points")
     raise Unreadable(
         f"the layout of {what} ({_size(array)}) is ambiguous; set {option('layout')} to the order of its "
         f"axes, one of {listing(orders)}"
@@ -128,9 +133,12 @@ def _real(points: Array, what: str, options: Options) -> Floats:
 
 
 def _read_long(array: Array, what: str, options: Options) -> Found:
-    """Rows of shape number, x and y."""
-    if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind == "c":
-        raise Unreadable(f"{option('layout')} 'long' needs 3 real columns, and {what} is {_size(array)}")
+    """Rows of shape number, then the coordinates."""
+    width = options.dimension + 1
+    if array.ndim != 2 or array.shape[1] != width or array.dtype.kind == "c":
+        raise Unreadable(
+            f"{option('layout')} 'long' needs {width} real columns, and {what} is {_size(array)}"
+        )
     rows = _real(array, what, options)
     starts = np.flatnonzero(np.append(True, rows[1:, 0] != rows[:-1, 0]))
     within(len(starts), MAX_SHAPES, "shapes")
@@ -148,7 +156,8 @@ def _read_array(array: Array, what: str, ids: list[str] | None, options: Options
         array = array[..., 0, :]
     if array.dtype.kind == "c" and array.ndim == 1:
         array = array[None]
-    stack = layouts.arrange(array, layout or _infer_layout(array, what, (ids and len(ids)) or None, matlab))
+    layout = layout or _infer_layout(array, what, (ids and len(ids)) or None, options.dimension, matlab)
+    stack = layouts.arrange(array, layout, options.dimension)
     within(len(stack), MAX_SHAPES, "shapes")
     if ids is not None and len(ids) != len(stack):
         raise Unreadable(f"there are {len(ids)} ids for the {len(stack)} shapes of {what} ({_size(array)})")
@@ -158,7 +167,10 @@ def _read_array(array: Array, what: str, ids: list[str] | None, options: Options
         f"shapes otherwise, to one of {listing(layouts.MATRIX)}"
     )
     return Found(
-        [planar(_real(s, name, options), name, None, remedy) for s, name in zip(stack, names, strict=True)],
+        [
+            in_dimension(_real(s, name, options), name, options, None, remedy)
+            for s, name in zip(stack, names, strict=True)
+        ],
         ids,
     )
 
@@ -177,9 +189,9 @@ def _read_cells(cells: list[Array], ids: list[str] | None, options: Options, mat
 def read_variables(variables: Variables, options: Options, *, matlab: bool) -> Found:
     names = choose(variables, options.variable)
     if options.variable not in (None, *names):
-        return _read_cells([_get(variables, name) for name in names], names, options, matlab)
-    array, what = _get(variables, names[0]), f"variable {quote(names[0])}" if names[0] else "the array"
-    ids = _ids(_get(variables, "ids")) if "ids" in variables else None
+        return _read_cells([variable(variables, name) for name in names], names, options, matlab)
+    array, what = variable(variables, names[0]), f"variable {quote(names[0])}" if names[0] else "the array"
+    ids = read_ids(variables)
     if array.dtype == object and sum(n > 1 for n in array.shape) > 1:
         column = numerals.whole(options.part or "") or 0
         if array.ndim > 2 or not 1 <= column <= array.shape[1]:
@@ -192,6 +204,7 @@ def read_variables(variables: Variables, options: Options, *, matlab: bool) -> F
         raise Unreadable(f"{option('part')} picks a column of a cell matrix, and {what} is not one")
     if array.dtype == object:
         return _read_cells(list(array.flat), ids, options, matlab)
-    own = "format_version" in variables and names[0] in _PREFERRED and array.shape[::2] == (2, 2)
+    symmetric = array.shape[::2] == (options.dimension,) * 2
+    own = "format_version" in variables and names[0] in _PREFERRED and symmetric
     layout = options.layout or ("shapes,points,xy" if own else None)
     return _read_array(array, what, ids, replace(options, layout=layout), matlab)

@@ -14,9 +14,9 @@ import numpy as np
 
 from ..._text import some
 from ..._types import Floats
-from ...errors import FormatError, ShapebenchError
+from ...errors import FormatError, InputError, ShapebenchError
 
-_WARNINGS = threading.Lock()  # catch_warnings swaps the whole process's filters
+_WARNINGS = threading.RLock()  # catch_warnings swaps the whole process's filters
 _FLAT = 1e-6  # z may vary by this share of a shape's extent, which covers single-precision round-off
 
 
@@ -24,6 +24,7 @@ _FLAT = 1e-6  # z may vary by this share of a shape's extent, which covers singl
 class Options:
     """The options of `read_shapes` that reach a reader."""
 
+    dimension: int = 2  # of the points that are wanted
     layout: str | None = None
     columns: str | None = None
     header: str | None = None
@@ -39,6 +40,11 @@ class Options:
     encoding: str | None = None
     incomplete: str | None = None
     path: Path = Path()  # of the file, for a format that refers to another beside it
+
+    @property
+    def axes(self) -> str:
+        """The coordinates' columns, as a message lists them."""
+        return ",".join("xyz"[: self.dimension])
 
 
 class Found(NamedTuple):
@@ -60,11 +66,16 @@ class Unreadable(Exception):
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, *, values: bool = False) -> Iterator[None]:
+    """Name the file in an `Unreadable`, and with `values` also in a failed check of what it holds."""
     try:
         yield
     except Unreadable as error:
         raise FormatError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
+    except InputError as error:
+        if not values or isinstance(error, FormatError):
+            raise
+        raise FormatError(f"{path}: {error}") from None
 
 
 def option(name: str) -> str:
@@ -73,6 +84,7 @@ def option(name: str) -> str:
 
 
 OMIT = f"to leave out incomplete shapes, set {option('incomplete')} to 'omit'"
+ONLY_2D = "this reader is 2D only (read_landmarks_3d reads 3D points)"
 NO_POINTS: Floats = np.empty((0, 2))
 
 
@@ -94,7 +106,8 @@ def library_reading(kind: str) -> Iterator[None]:
     except (Unreadable, ShapebenchError):
         raise
     except Exception as error:
-        detail = ascii(str(error)[:200] or type(error).__name__)[1:-1]
+        cause = f"an entry lacks {error}" if isinstance(error, KeyError) else str(error)
+        detail = ascii(cause[:200] or type(error).__name__)[1:-1]
         raise Unreadable(f"not {kind}, or a damaged one: {detail}") from None
 
 
@@ -131,7 +144,16 @@ def planar(points: Floats, what: str, line: int | None = None, remedy: str = "")
     """The x and y of (v, 2) points, or of (v, 3) points whose z is constant."""
     if points.shape[1] == 3 and 2 not in flat_axes(points):
         low, high = np.nanmin(points[:, 2]), np.nanmax(points[:, 2])
-        raise Unreadable(
-            f"{what} is 3D (z runs from {low:g} to {high:g}), and shapebench is 2D only{remedy}", line
-        )
+        raise Unreadable(f"{what} is 3D (z runs from {low:g} to {high:g}), and {ONLY_2D}{remedy}", line)
     return points[:, :2]
+
+
+def in_dimension(
+    points: Floats, what: str, options: Options, line: int | None = None, remedy: str = ""
+) -> Floats:
+    """(v, 2) or (v, 3) points, with the number of coordinates that is wanted."""
+    if options.dimension == 2:
+        return planar(points, what, line, remedy)
+    if points.shape[1] == 2:
+        raise Unreadable(f"{what} has two coordinates for each point, and x, y and z are needed", line)
+    return points

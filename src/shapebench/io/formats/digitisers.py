@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._types import Floats
 from . import images, numerals
-from .base import NO_POINTS, OMIT, Found, Options, Unreadable, distinct, option, planar, quote
+from .base import NO_POINTS, OMIT, ONLY_2D, Found, Options, Unreadable, distinct, in_dimension, option, quote
 from .limits import MAX_POINTS, MAX_SHAPES, within
 
 Line: TypeAlias = tuple[int, str]
@@ -49,10 +49,10 @@ def parse_points(rows: Sequence[Line], what: str, options: Options, widths: Sequ
         lambda cell: (f"{'xyz'[cell % width]} of {what}", rows[cell // width][0]),
         options,
     )
-    return planar(values.reshape(-1, width), what, rows[0][0] if rows else None)
+    return in_dimension(values.reshape(-1, width), what, options, rows[0][0] if rows else None)
 
 
-def check_count(found: int, declared: int, what: str, line: int) -> None:
+def check_count(found: int, declared: int, what: str, line: int | None) -> None:
     if found != declared:
         hint = "; is the file cut short?" if found < declared else ""
         raise Unreadable(f"{declared:,} {what} are announced, but {found:,} follow{hint}", line)
@@ -82,6 +82,10 @@ class _Block:
     key: str
     value: str
     rows: list[Line] = field(default_factory=list)
+    name: str = ""  # of the specimen, which some programs write after the count: LM=21 Pf-001
+
+
+_NAMED_COUNT = re.compile(r"([0-9]+)\s+([^\d\s.+=-][^=]*)")
 
 
 def _tps_records(text: str) -> list[list[_Block]]:
@@ -94,6 +98,8 @@ def _tps_records(text: str) -> list[list[_Block]]:
         if not records:  # a title, unless the first LM= line is damaged
             if key in ("POINTS", "CURVES", "OUTLINES") or all(map(numerals.is_numeric, _fields(line))):
                 raise Unreadable(f"expected LM= before {quote(line)}", number)
+        elif equals and key in ("LM", "LM3") and (named := _NAMED_COUNT.fullmatch(value.strip())):
+            records[-1].append(_Block(number, key, named[1], name=named[2]))
         elif equals:
             records[-1].append(_Block(number, key, value.strip()))
         else:
@@ -131,9 +137,9 @@ def _tps_parts(record: list[_Block], what: str, options: Options) -> dict[str, l
     return {name: rows for name, rows in parts.items() if rows}
 
 
-def _tps_points(rows: list[Line], what: str, width: int, options: Options) -> Floats:
+def _tps_points(rows: list[Line], what: str, widths: Sequence[int], options: Options) -> Floats:
     """tpsDig writes -1 -1 for a missing point. Among other negative coordinates, it is a true one."""
-    points = parse_points(rows, what, options, (width,))
+    points = parse_points(rows, what, options, widths)
     coded = (points == -1).all(axis=1)
     # A stray click may fall just outside the image, and only a closed outline repeats a point, as its last.
     signed = -np.nanmin(points[~coded], initial=0) > 0.05 * np.nanmax(points[~coded], initial=0)
@@ -163,7 +169,7 @@ def _tps_scale(record: list[_Block], what: str, options: Options) -> float:
 def read_tps(text: str, options: Options) -> Found:
     records = _tps_records(text)
     within(len(records), MAX_SHAPES, "shapes")
-    tags = [{block.key: block.value for block in record} for record in records]
+    tags = [{"ID": record[0].name} | {block.key: block.value for block in record} for record in records]
     labels = [[tag.get(key, "") for tag in tags] for key in ("ID", "IMAGE")]
     ids = next((names for names in labels if all(names) and len({*names}) == len(names)), None)
     if ids is None and any(map(any, labels)):
@@ -178,7 +184,9 @@ def read_tps(text: str, options: Options) -> Found:
             shapes.append(NO_POINTS)
             continue
         rows = pick(parts, groups, options.part, what, record[0].line)
-        points = _tps_points(rows, what, 3 if record[0].key == "LM3" else 2, options)
+        # Some programs write LM= above three columns too.
+        widths = (3,) if record[0].key == "LM3" else (2,) if options.dimension == 2 else (3, 2)
+        points = _tps_points(rows, what, widths, options)
         kinds.add("landmarks" in parts)
         if options.part is None and len(kinds) > 1:
             raise Unreadable(
@@ -229,10 +237,10 @@ def read_nts(text: str, options: Options) -> Found:
     n_rows, width = parse_count(rows, "rows", start, MAX_SHAPES), parse_count(columns, "columns", start)
     within(n_rows * width // 2, MAX_POINTS, "points", start)
     single = width in (2, 3)  # one shape, with a point in each row
-    n_axes = width if single else int(dim or 2)
+    n_axes = width if single else int(dim or options.dimension)
     if kind != "1" or not n_rows * width or n_axes not in (2, 3) or width % n_axes:
-        hint = ", and shapebench is 2D only" if width % 3 == 0 else ""
-        raise Unreadable(f"{quote(line)} does not announce a rectangular matrix of x and y{hint}", start)
+        hint = f", and {ONLY_2D}" if width % 3 == 0 and options.dimension == 2 else ""
+        raise Unreadable(f"{quote(line)} does not announce a rectangular matrix of coordinates{hint}", start)
 
     words = [(number, word) for number, line in lines for word in _nts_words(line)]
     place = row_labels.upper()
@@ -259,10 +267,12 @@ def read_nts(text: str, options: Options) -> Found:
             what, number = locate(int(coded.argmax()))
             raise Unreadable(f"{what} is {missing}, the file's code for a missing value; {OMIT}", number)
         values[coded] = np.nan
-    if not (dim or single) and _looks_3d(values.reshape(n_rows, width)):
+    if n_axes == 2 and not (dim or single) and _looks_3d(values.reshape(n_rows, width)):
         raise Unreadable("the points may be 3D; if they are 2D, add DIM=2 to the end of this line", start)
     shapes = values.reshape(len(names), -1, n_axes)
-    return Found([planar(shape, name, start) for shape, name in zip(shapes, names, strict=True)], ids)
+    return Found(
+        [in_dimension(shape, name, options, start) for shape, name in zip(shapes, names, strict=True)], ids
+    )
 
 
 def read_pts(text: str, options: Options) -> Found:

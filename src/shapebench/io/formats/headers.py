@@ -57,11 +57,11 @@ def are_plain(names: Sequence[str], *, may_be_title: bool) -> bool:
     return may_be_title and not any(_TELLING.intersection(words(name)) for name in names)
 
 
-def families(header: Sequence[str]) -> list[list[int]]:
+def families(header: Sequence[str], dimension: int = 2) -> list[list[int]]:
     """Sets of columns that could be the coordinates: x1, y1...; tip_x, tip_y...; Coord1, Coord2..."""
     found: dict[tuple[bool, str], list[int]] = {}
     for column, parts in enumerate(map(words, header)):
-        stem = "x" if {"x", "y"} & {*parts} else "".join(filter(str.isalpha, parts))
+        stem = "x" if {*"xyz"[:dimension]} & {*parts} else "".join(filter(str.isalpha, parts))
         if (numbered := any(map(str.isdigit, parts))) or stem == "x":
             found.setdefault((numbered, stem), []).append(column)
     kinds = [sorted(c, key=lambda i: natural_key(header[i] * (s != "x"))) for (_, s), c in found.items()]

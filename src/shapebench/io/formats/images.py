@@ -14,7 +14,10 @@ SUFFIXES = ".png .tif .tiff .bmp .gif .jpg .jpeg .pgm .pbm"
 _CODECS = ("PNG", "TIFF", "BMP", "GIF", "JPEG", "PPM")
 _KIND = "a PNG, TIFF, BMP, GIF, JPEG or PGM image"
 _PURPOSE = "Reading an image"
-_STACK = "it is a stack of images, and shapebench is 2D only; save one mask to a file"
+_STACK = (
+    "it is a stack of images, and masks are 2D only; save one mask to a file, or for a surface, save the "
+    "stack as NIfTI or NRRD"
+)
 _ORIENTATION = 0x0112  # the EXIF tag; from 5 on, it swaps rows and columns
 
 

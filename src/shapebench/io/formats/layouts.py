@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .base import Unreadable, option
 
 # A matrix with one shape in each row or column, as x1 y1 x2 y2 ... or as x1 x2 ... y1 y2 ...
+# In 3D the names are the same, and "xy" stands for x, y and z.
 MATRIX = ("rows-xyxy", "rows-xxyy", "columns-xyxy", "columns-xxyy", "column-pairs")
 _AXES = ("shapes", "points", "xy")
 AXIS_ORDERS = tuple(
@@ -16,15 +17,19 @@ AXIS_ORDERS = tuple(
 LAYOUTS = ("long", "blocks", *MATRIX, *AXIS_ORDERS)
 
 
-def ambiguous_matrix(rows: int, columns: int) -> str:
+def ambiguous_matrix(rows: int, columns: int, dimension: int) -> str:
+    by_point, by_axis, group = {
+        2: ("x1 y1 x2 y2", "x1 x2 ... y1 y2", "an x and a y"),
+        3: ("x1 y1 z1 x2 y2 z2", "x1 x2 ... y1 y2 ... z1 z2", "an x, a y and a z"),
+    }[dimension]
     return (
         f"the layout of this {rows} × {columns} matrix is ambiguous; set {option('layout')} to 'rows-xyxy' "
-        "(a shape in each row, as x1 y1 x2 y2 ...), 'rows-xxyy' (x1 x2 ... y1 y2 ...), 'columns-xyxy', "
-        "'columns-xxyy' (a shape in each column) or 'column-pairs' (an x and a y column for each shape)"
+        f"(a shape in each row, as {by_point} ...), 'rows-xxyy' ({by_axis} ...), 'columns-xyxy', "
+        f"'columns-xxyy' (a shape in each column) or 'column-pairs' ({group} column for each shape)"
     )
 
 
-def arrange(array: NDArray[Any], layout: str) -> NDArray[Any]:
+def arrange(array: NDArray[Any], layout: str, dimension: int) -> NDArray[Any]:
     """A view of `array` as (shapes, points, 2 or 3), or as (shapes, points) if it is complex."""
     misfit = Unreadable(
         f"{option('layout')} {layout!r} does not fit {' × '.join(map(str, array.shape))} "
@@ -32,12 +37,12 @@ def arrange(array: NDArray[Any], layout: str) -> NDArray[Any]:
     )
     if layout in MATRIX:
         rows = array.T if layout.startswith("columns") else array
-        if array.ndim != 2 or array.dtype.kind == "c" or rows.shape[1] % 2:
+        if array.ndim != 2 or array.dtype.kind == "c" or rows.shape[1] % dimension:
             raise misfit
         if layout.endswith("xxyy"):
-            return rows.reshape(len(rows), 2, -1).swapaxes(1, 2)
-        pairs = rows.reshape(len(rows), -1, 2)
-        return pairs.swapaxes(0, 1) if layout == "column-pairs" else pairs
+            return rows.reshape(len(rows), dimension, -1).swapaxes(1, 2)
+        points = rows.reshape(len(rows), -1, dimension)
+        return points.swapaxes(0, 1) if layout == "column-pairs" else points
     axes = layout.split(",")
     if layout not in AXIS_ORDERS or ("xy" in axes) == (array.dtype.kind == "c"):
         raise misfit

@@ -1,6 +1,9 @@
 """How large a file may be. One that is past a limit is refused before it is read whole."""
 
+import io
+import stat
 import zipfile
+from pathlib import Path
 
 from .base import Unreadable
 
@@ -13,6 +16,23 @@ MAX_PIXELS = 2**26
 def within(amount: int, limit: int, what: str, line: int | None = None) -> None:
     if amount > limit:
         raise Unreadable(f"{amount:,} {what} are more than the limit of {limit:,}", line)
+
+
+def check_file(path: Path) -> None:
+    """Refuse, before it is opened, a file that is empty, too large, or a pipe that could be waited on."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise Unreadable("not a regular file")
+    if not status.st_size:
+        raise Unreadable("it is empty")
+    within(status.st_size, MAX_BYTES, "bytes")
+
+
+def read_unpacked(stream: io.BufferedIOBase) -> bytes:
+    """All that a stream such as gzip's holds. It is not unpacked past the limit."""
+    data = stream.read(MAX_BYTES + 1)
+    within(len(data), MAX_BYTES, "unpacked bytes")
+    return data
 
 
 def check_unpacked_size(archive: zipfile.ZipFile) -> None:

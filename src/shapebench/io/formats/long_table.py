@@ -9,11 +9,10 @@ import numpy as np
 
 from ..._types import Indices
 from . import headers, numerals
-from .base import OMIT, Found, Options, Unreadable, by_number, option, planar, quote
+from .base import OMIT, Found, Options, Unreadable, by_number, in_dimension, option, quote
 from .cell_table import CellTable
 from .limits import MAX_SHAPES, within
 
-CHOOSE_COLUMNS = f"set {option('columns')} to the names or numbers of the columns, as 'x,y' or 'shape,x,y'"
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
 
 
@@ -23,6 +22,11 @@ class Roles(NamedTuple):
     axes: Sequence[int]
     shape: Sequence[int] = ()
     point: int | None = None
+
+
+def choose_columns(options: Options) -> str:
+    axes = options.axes
+    return f"set {option('columns')} to the names or numbers of the columns, as '{axes}' or 'shape,{axes}'"
 
 
 def read_ids(cells: Sequence[str]) -> list[str]:
@@ -58,7 +62,7 @@ def counts_up(cells: Sequence[str]) -> bool:
     return all(b in (numbers[0], (a or 0) + 1) for a, b in itertools.pairwise(numbers))
 
 
-def roles_by_name(table: CellTable, axes: list[int]) -> Roles:
+def roles_by_name(table: CellTable, axes: list[int], options: Options) -> Roles:
     """The roles of the columns beside a header's x and y."""
     header, columns = table.header, table.columns
     point = next((c for c in headers.named(header, headers.POINT_NAMES) if c not in axes), None)
@@ -73,12 +77,13 @@ def roles_by_name(table: CellTable, axes: list[int]) -> Roles:
     ids = _row_ids(table, shape[0]) if shape else [""] * len(table.lines)
     for column in groups if shape else labels:
         if [column] != shape and len({*zip(ids, columns[column], strict=True)}) > len({*ids}):
-            both = f", or if it does, as '{shape[0] + 1}+{column + 1},x,y'" if shape else ""
-            raise Unreadable(f"{table.name(column)} may mark more shapes; {CHOOSE_COLUMNS}{both}")
+            both = f", or if it does, as '{shape[0] + 1}+{column + 1},{options.axes}'" if shape else ""
+            raise Unreadable(f"{table.name(column)} may mark more shapes; {choose_columns(options)}{both}")
     for column in headers.named(header, ["index", "idx"]) if point is None else []:
         rows = itertools.pairwise(zip(ids, map(numerals.whole, columns[column]), strict=True))
         if any(a == b and (i or 0) > (j or 0) for (a, i), (b, j) in rows):
-            remedy = f"{CHOOSE_COLUMNS} to keep their order, or as 'shape,point,x,y' to sort them"
+            to_sort = f"as 'shape,point,{options.axes}' to sort them"
+            remedy = f"{choose_columns(options)} to keep their order, or {to_sort}"
             raise Unreadable(f"the rows are not in the order of {table.name(column)}; {remedy}")
     return Roles(axes, shape, point)
 
@@ -86,15 +91,17 @@ def roles_by_name(table: CellTable, axes: list[int]) -> Roles:
 def roles_by_content(table: CellTable, columns: list[int], options: Options) -> Roles | None:
     """The roles of columns without telling names, or None if they are not one point to a row."""
     first, rest = table.columns[columns[0]], columns[1:]
-    if len(columns) < 3 or options.layout == "points,xy":
+    labelled = options.dimension + 1  # the width of a table of one label and the coordinates
+    if len(columns) < labelled or options.layout == "points,xy":
         return Roles(columns) if len(columns) in (2, 3) and options.layout != "long" else None
     text = not any(map(numerals.is_numeric, first[:2]))
-    if len(columns) > 4 or (text and len({*first}) == len(first)):
-        return Roles(rest) if len(columns) == 3 else None  # the first column names the points
+    if len(columns) > labelled + 1 or (text and len({*first}) == len(first)):
+        return Roles(rest) if len(columns) == labelled else None  # the first column names the points
     numbered = _in_runs(first) and is_label(first) and len([*itertools.groupby(first)]) == len({*first})
-    if options.layout == "long" or text or (numbered and len({*table.columns[columns[2]]}) > 1):
-        point = rest.pop(0) if len(rest) == 3 and counts_up(table.columns[rest[0]]) else None
-        return Roles(rest, columns[:1], point)
+    may_be_flat = options.dimension == 2 and len({*table.columns[columns[2]]}) == 1  # x, y and a constant z
+    if options.layout == "long" or text or (numbered and not may_be_flat):
+        point = rest.pop(0) if len(rest) == labelled and counts_up(table.columns[rest[0]]) else None
+        return Roles(rest, columns[:1], point) if len(rest) <= 3 else None
     return Roles(columns) if len(columns) == 3 else None
 
 
@@ -107,7 +114,9 @@ def _row_ids(table: CellTable, column: int) -> list[str]:
     return [given[i] for i in np.cumsum(list(map(bool, ids))) - 1] if "" in ids else ids
 
 
-def _sorted_rows(table: CellTable, point: int, ids: list[str], codes: Indices) -> tuple[Indices, Indices]:
+def _sorted_rows(
+    table: CellTable, point: int, ids: list[str], codes: Indices, options: Options
+) -> tuple[Indices, Indices]:
     """The rows in order of shape and then of point, and those that follow a skipped point."""
     cells = table.columns[point]
     ranks = _codes(cells, by_number(dict.fromkeys(cells)))
@@ -117,7 +126,9 @@ def _sorted_rows(table: CellTable, point: int, ids: list[str], codes: Indices) -
     order, counts = np.lexsort((ranks, codes)), np.bincount(codes)
     for row in order[1:][(np.diff(codes[order]) == 0) & (np.diff(ranks[order]) == 0)][:1]:
         cause = f"point {quote(cells[row])}{f' of shape {quote(ids[row])}' * bool(ids[row])} appears twice"
-        raise Unreadable(f"{cause}; to ignore {table.name(point)}, {CHOOSE_COLUMNS}", table.lines[row])
+        raise Unreadable(
+            f"{cause}; to ignore {table.name(point)}, {choose_columns(options)}", table.lines[row]
+        )
     # Shapes that share one numbering may differ in length, but a number skipped is a point missing.
     return order, np.flatnonzero((ranks >= counts[codes]) & (ranks.max() < counts.max()))
 
@@ -152,9 +163,9 @@ def read_long(table: CellTable, roles: Roles, options: Options) -> Found:
         raise Unreadable(f"shape {quote(ids[row])} {cause}", table.lines[row])
     order = np.argsort(codes, kind="stable")
     if roles.point is not None:
-        order, skips = _sorted_rows(table, roles.point, ids, codes)
+        order, skips = _sorted_rows(table, roles.point, ids, codes, options)
         if len(skips) and not options.incomplete:
-            remedy = f"{OMIT}; to ignore {table.name(roles.point)}, {CHOOSE_COLUMNS}"
+            remedy = f"{OMIT}; to ignore {table.name(roles.point)}, {choose_columns(options)}"
             raise Unreadable(f"shape {quote(ids[skips[0]])} lacks a point that others have; {remedy}")
         values[skips] = np.nan
     elif row := int(np.argmax(np.diff(codes, prepend=0) < 0)):
@@ -166,9 +177,15 @@ def read_long(table: CellTable, roles: Roles, options: Options) -> Found:
             raise Unreadable(
                 f"shape {quote(ids[row])} appears again after others; {remedy}", table.lines[row]
             )
-    remedy = f". If the columns are not x, y and z, or to leave z out, {CHOOSE_COLUMNS}"
+    remedy = f". If the columns are not x, y and z, or to leave z out, {choose_columns(options)}"
     shapes = [
-        planar(values[rows], f"shape {quote(name)}" if name else "the shape", table.lines[rows[0]], remedy)
+        in_dimension(
+            values[rows],
+            f"shape {quote(name)}" if name else "the shape",
+            options,
+            table.lines[rows[0]],
+            remedy,
+        )
         for name, rows in zip(names, np.split(order, np.cumsum(counts)[:-1]), strict=True)
     ]
     return Found(shapes, names if names[0] else None)

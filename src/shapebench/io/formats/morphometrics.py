@@ -14,11 +14,13 @@ from .limits import MAX_SHAPES
 def read_morphoj(text: str, options: Options) -> Found:
     """A table of ProcCoord1, ProcCoord2... or the like, which are numbered alike in 2D and 3D."""
     found = tables.read_text(text, replace(options, layout=options.layout or "rows-xyxy"))
-    # Procrustes coordinates are centred, and 3D ones that are taken in pairs are not.
-    doubtful = (len(s) % 3 == 0 and abs(s.mean(axis=0)).max() > 1e-4 * np.ptp(s) for s in found.points)
+    # Procrustes coordinates are centred, unless they are taken in groups of the wrong size.
+    other = 3 if options.dimension == 2 else 2
+    doubtful = (len(s) % other == 0 and abs(s.mean(axis=0)).max() > 1e-4 * np.ptp(s) for s in found.points)
     with np.errstate(all="ignore"):
         if options.layout is None and any(doubtful):
-            raise Unreadable(f"the points may be 3D; if they are 2D, set {option('layout')} to 'rows-xyxy'")
+            remedy = f"if they are {options.dimension}D, set {option('layout')} to 'rows-xyxy'"
+            raise Unreadable(f"the points may be {other}D; {remedy}")
     return found
 
 

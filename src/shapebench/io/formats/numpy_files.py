@@ -5,7 +5,7 @@ import zipfile
 from typing import IO, BinaryIO
 
 from .. import archive
-from .arrays import Array, read_variables
+from .arrays import Array, Variables, read_variables
 from .base import Found, Options, Unreadable, library_reading
 from .limits import MAX_SHAPES, check_unpacked_size, within
 
@@ -33,7 +33,7 @@ def read_npy(file: BinaryIO, options: Options) -> Found:
     return read_variables({"": load_npy(file)}, options, matlab=False)
 
 
-def read_npz(file: BinaryIO, options: Options) -> Found:
+def load_npz(file: BinaryIO) -> Variables:
     variables = {}
     with library_reading("an .npz file"), zipfile.ZipFile(file) as zipped:
         check_unpacked_size(zipped)
@@ -41,4 +41,8 @@ def read_npz(file: BinaryIO, options: Options) -> Found:
         for member in zipped.infolist():
             with zipped.open(member) as stream:
                 variables[member.filename.removesuffix(".npy")] = _read_array(stream, member.file_size)
-    return read_variables(variables, options, matlab=False)
+    return variables
+
+
+def read_npz(file: BinaryIO, options: Options) -> Found:
+    return read_variables(load_npz(file), options, matlab=False)

@@ -13,7 +13,7 @@ from ..._extras import require
 from . import cell_table, tables
 from .arrays import Array, choose, read_variables
 from .base import Found, Options, Unreadable, distinct, library_reading, option
-from .limits import MAX_BYTES, MAX_POINTS, within
+from .limits import MAX_POINTS, read_unpacked, within
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
 
@@ -22,8 +22,7 @@ def _unpacked(file: BinaryIO) -> bytes:
     """rdata would unpack without a limit."""
     compression = _COMPRESSIONS.get(file.read(2))
     file.seek(0)
-    data: bytes = (compression.open(file) if compression else file).read(MAX_BYTES + 1)
-    within(len(data), MAX_BYTES, "unpacked bytes")
+    data = read_unpacked(compression.open(file)) if compression else file.read()
     if not data.startswith((b"RD", b"X\n", b"A\n", b"A\r", b"B\n")):
         raise ValueError("its header is not recognised")
     return data

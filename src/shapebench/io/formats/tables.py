@@ -5,7 +5,7 @@ from dataclasses import replace
 from . import headers, layouts
 from .base import Found, Options, Unreadable, listing, option
 from .cell_table import CellTable, from_text
-from .long_table import CHOOSE_COLUMNS, Roles, read_long, roles_by_content, roles_by_name
+from .long_table import Roles, choose_columns, read_long, roles_by_content, roles_by_name
 from .wide_table import read_matrix, read_wide
 
 
@@ -23,26 +23,29 @@ def read_table(table: CellTable, options: Options) -> Found:
     if options.layout not in (None, "long", "blocks", "points,xy"):
         return read_matrix(table, options)
     if options.columns is not None:
-        return read_long(table, _chosen_roles(table, options.columns), options)
+        return read_long(table, _chosen_roles(table, options.columns, options), options)
     if headers.names_coordinates(header):
         return _read_named(table, options)
     columns = table.past_row_names()
     if roles := roles_by_content(table, columns, options):
         names = [header[c] for c in roles.axes if header]
         if not headers.are_plain(names, may_be_title=table.delimiter == " "):
-            raise Unreadable(f"the columns are {listing(header)}, not x and y; {CHOOSE_COLUMNS}")
+            wanted = "x and y" if options.dimension == 2 else "x, y and z"
+            raise Unreadable(f"the columns are {listing(header)}, not {wanted}; {choose_columns(options)}")
         return read_long(table, roles, options)
-    ambiguity = layouts.ambiguous_matrix(len(table.lines), len(columns))
-    raise Unreadable(f"{ambiguity}. If each row is a point, {CHOOSE_COLUMNS}")
+    ambiguity = layouts.ambiguous_matrix(len(table.lines), len(columns), options.dimension)
+    raise Unreadable(f"{ambiguity}. If each row is a point, {choose_columns(options)}")
 
 
-def _chosen_roles(table: CellTable, choice: str) -> Roles:
+def _chosen_roles(table: CellTable, choice: str, options: Options) -> Roles:
     """`specimen+side,x,y` makes a shape of each side of each specimen."""
     first, *rest = choice.split(",")
     chosen = table.find(([first] if first in table.header else first.split("+")) + rest)
-    if len(rest) not in (1, 2, 3) or len({*chosen}) < len(chosen):
-        raise Unreadable(f"{option('columns')} takes 'x,y', 'shape,x,y' or 'shape,point,x,y', all different")
-    return Roles(chosen[-2:], chosen[: -max(len(rest), 2)], chosen[-3] if len(rest) == 3 else None)
+    d, axes = options.dimension, options.axes
+    if abs(len(rest) - d) > 1 or len({*chosen}) < len(chosen):
+        forms = f"'{axes}', 'shape,{axes}' or 'shape,point,{axes}'"
+        raise Unreadable(f"{option('columns')} takes {forms}, all different")
+    return Roles(chosen[-d:], chosen[: -max(len(rest), d)], chosen[-d - 1] if len(rest) > d else None)
 
 
 def _read_named(table: CellTable, options: Options) -> Found:
@@ -56,12 +59,12 @@ def _read_named(table: CellTable, options: Options) -> Found:
     repeated = any(len(found) > 1 for axes in paired.values() for found in axes.values())
     if repeated or len(paired) == 2 or len({label in numbered for label in paired}) > 1:
         raise Unreadable(
-            f"the header has several x and y columns; {CHOOSE_COLUMNS}, or set {option('layout')} to "
-            "'rows-xyxy' (a shape in each row) or 'column-pairs' (an x and a y column for each shape)"
+            f"the header has several x and y columns; {choose_columns(options)}, or set {option('layout')} "
+            "to 'rows-xyxy' (a shape in each row) or 'column-pairs' (an x and a y column for each shape)"
         )
     columns = [[axes[axis][0] for axis in "xyz" if axis in axes] for axes in paired.values()]
     if len(columns) == 1:
-        return read_long(table, roles_by_name(table, columns[0]), options)
+        return read_long(table, roles_by_name(table, columns[0], options), options)
     if odd := sorted(numbered - paired.keys()):
         raise Unreadable(f"{table.name(min(points[odd[0]].values())[0])} lacks its other coordinate")
     if len({*map(len, columns)}) > 1:

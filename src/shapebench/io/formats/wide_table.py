@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._types import Indices
 from . import headers, layouts, numerals
-from .base import Found, Options, Unreadable, option, planar, quote
+from .base import Found, Options, Unreadable, in_dimension, option, quote
 from .cell_table import CellTable
 from .limits import MAX_SHAPES, within
 from .long_table import counts_up, is_label, read_ids
@@ -26,7 +26,7 @@ def _read_cells(table: CellTable, places: Indices, ids: list[str] | None, option
 
     values = numerals.parse(cells[kept].ravel().tolist(), locate, options, table.delimiter)
     shapes = np.split(values.reshape(-1, places.shape[2]), np.cumsum(kept.sum(axis=1))[:-1])
-    return Found([planar(shape, name) for shape, name in zip(shapes, names, strict=True)], ids)
+    return Found([in_dimension(shape, name, options) for shape, name in zip(shapes, names, strict=True)], ids)
 
 
 def _row_ids(table: CellTable, others: list[int]) -> list[str] | None:
@@ -56,10 +56,10 @@ def read_wide(table: CellTable, points: list[list[int]], options: Options) -> Fo
     return _read_cells(table, places, _row_ids(table, others), options)
 
 
-def _coordinate_columns(table: CellTable, layout: str) -> list[int]:
+def _coordinate_columns(table: CellTable, layout: str, dimension: int) -> list[int]:
     """The columns that are left once ids, classifiers and measurements are set aside."""
     by_rows = layout.startswith("rows")
-    kinds = headers.families(table.header) if by_rows else []
+    kinds = headers.families(table.header, dimension) if by_rows else []
     columns = kinds[0] if kinds else table.past_row_names()
     labels = headers.named(table.header, headers.SHAPE_NAMES if by_rows else headers.POINT_NAMES)
     while columns[2:] and (
@@ -69,8 +69,8 @@ def _coordinate_columns(table: CellTable, layout: str) -> list[int]:
     first, *rest = (table.columns[c] for c in columns)
     paired = by_rows or layout == "column-pairs"
     unlike_the_rest = paired and len({*first}) > 1 and is_label(first) and not any(map(is_label, rest))
-    odd, id_like = paired and len(columns) % 2, counts_up(first) or unlike_the_rest
-    if odd and id_like:
+    odd, id_like = paired and len(columns) % dimension, counts_up(first) or unlike_the_rest
+    if odd == 1 and id_like:
         return columns[1:]
     plain = headers.are_plain(table.header[columns[0] :], may_be_title=table.delimiter == " ")
     if odd or len(kinds) > 1 or (by_rows and not kinds and not plain) or id_like:
@@ -81,17 +81,19 @@ def _coordinate_columns(table: CellTable, layout: str) -> list[int]:
 
 def read_matrix(table: CellTable, options: Options) -> Found:
     """A table whose layout is known."""
-    layout = options.layout or ""
+    layout, dimension = options.layout or "", options.dimension
     columns = (
-        table.find(options.columns.split(",")) if options.columns else _coordinate_columns(table, layout)
+        table.find(options.columns.split(","))
+        if options.columns
+        else _coordinate_columns(table, layout, dimension)
     )
     if layout.startswith("rows"):
-        points = layouts.arrange(np.array([columns]), layout)[0].tolist()
-        if table.header and any({"x", "y"} & {*headers.words(table.header[x])} == {"y"} for x, _ in points):
+        points = layouts.arrange(np.array([columns]), layout, dimension)[0].tolist()
+        if table.header and any({"x", "y"} & {*headers.words(table.header[x])} == {"y"} for x, *_ in points):
             raise Unreadable(f"{option('layout')} {layout!r} takes a y column for an x; leave it out")
         return read_wide(table, points, options)
     places = layouts.arrange(
-        np.array(columns) * len(table.lines) + np.arange(len(table.lines))[:, None], layout
+        np.array(columns) * len(table.lines) + np.arange(len(table.lines))[:, None], layout, dimension
     )
     names = [table.header[c] for c in columns if table.header and layout.startswith("columns")]
     return _read_cells(table, places, names if len({*names}) == len(places) else None, options)
