@@ -50,7 +50,8 @@ def read_nifti(path: Path) -> Image:
     nibabel = require("nibabel", extra="surfaces", purpose="Reading NIfTI files")
     with library_reading("a NIfTI file"):
         data = path.read_bytes()
-        data = read_unpacked(gzip.GzipFile(fileobj=io.BytesIO(data))) if data.startswith(b"\x1f\x8b") else data
+        if data.startswith(b"\x1f\x8b"):
+            data = read_unpacked(gzip.GzipFile(fileobj=io.BytesIO(data)))
         versions = [v for v in (nibabel.Nifti1Header, nibabel.Nifti2Header) if v.may_contain_header(data)]
         if not versions:
             raise ValueError("its header is not recognised")

@@ -29,6 +29,17 @@ def _parser(format: str) -> Any:
     return getattr(module, f"load_{format}")
 
 
+def _check_faces(mesh: Mesh, declared: int) -> None:
+    """Each face gives at least one triangle."""
+    check_count(min(len(mesh.faces), declared), declared, "faces", None)
+
+
+def _check_last_face(row: str) -> None:
+    """A row of text is the number of a face's corners, those corners, and perhaps a colour."""
+    count, *rest = row.split()
+    check_count(min(len(rest), int(count)), int(count), "corners of the last face", None)
+
+
 def _parse_ply(data: bytes) -> Mesh:
     found = _parser("ply")(io.BytesIO(data), fix_texture=False, skip_materials=True)
     corners = np.asarray(found.get("faces", np.empty((0, 3))), np.int64)  # polygons, if all are of one size
@@ -65,7 +76,12 @@ def read_ply(path: Path, vtk: VtkProcess) -> Mesh:
         if re.search(rb"format\s+ascii", header):
             rows = list(filter(bytes.strip, body.splitlines()))
             check_count(min(len(rows), sum(counts.values())), sum(counts.values()), "rows", None)
-            mesh = _parse_ply(header + b"\n".join(rows[: sum(counts.values())]))
+            rows = rows[: sum(counts.values())]
+            if n_faces and re.search(
+                rb"element\s+face.*\nproperty\s+list.*\n(property.*\n)*end_header", header
+            ):
+                _check_last_face(rows[-1].decode())
+            mesh = _parse_ply(header + b"\n".join(rows))
         else:
             try:
                 mesh = _parse_ply(header + body)
@@ -73,10 +89,6 @@ def read_ply(path: Path, vtk: VtkProcess) -> Mesh:
                 mesh = _parse_ragged_ply(header + body, vtk)
     _check_faces(mesh, n_faces)
     return mesh
-
-
-def _check_faces(mesh: Mesh, declared: int) -> None:
-    check_count(min(len(mesh.faces), declared), declared, "faces", None)
 
 
 def read_off(path: Path) -> Mesh:
@@ -87,6 +99,8 @@ def read_off(path: Path) -> Mesh:
     check_size(n_vertices, n_faces)
     check_count(text.count("\n", header.end()), n_vertices + n_faces, "vertices and faces", None)
     with library_reading("an OFF file"):
+        if n_faces:
+            _check_last_face(text.rpartition("\n")[2])
         found = _parser("off")(io.StringIO(text))
         mesh = unchecked_mesh(found["vertices"], found["faces"])
     _check_faces(mesh, n_faces)
@@ -107,17 +121,20 @@ def read_stl(path: Path) -> Mesh:
     if len(data) == _STL_HEADER_BYTES + _STL_FACE_BYTES * n_faces:
         data = bytes(_STL_HEADER_BYTES - 4) + data[_STL_HEADER_BYTES - 4 :]  # less the title, in any encoding
     else:
-        data = data.decode("ascii", "ignore").lower().encode()
+        data = data.lower()
         n_faces = data.count(b"endfacet")
         if not n_faces or data.rfind(b"endsolid") < data.rfind(b"facet normal"):
             raise Unreadable(
                 f"it is neither binary STL of the length that it announces, nor text that closes with "
                 f"'endsolid'; {CUT_SHORT}"
             )
+        # Only the vertices are handed on: trimesh prints a warning about a normal such as -1.#IND.
+        rows = re.findall(rb"[\r\n][ \t]*(vertex[ \t][ -~\t]*)", data)
+        check_count(len(rows), 3 * n_faces, "corners", None)
+        data = b"\n".join([b"solid", *rows, b"endsolid"])
     check_size(n_faces=n_faces)
     with library_reading("an STL file"):
         found = _parser("stl")(io.BytesIO(data))
-        solids = found["geometry"].values() if "geometry" in found else [found]
-        mesh = _welded(np.concatenate([np.empty((0, 3)), *(solid["vertices"] for solid in solids)]))
+        mesh = _welded(found.get("vertices", np.empty((0, 3))))
     _check_faces(mesh, n_faces)
     return mesh

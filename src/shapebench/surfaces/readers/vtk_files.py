@@ -19,10 +19,10 @@ def parse_legacy(data: bytes, vtk: VtkProcess) -> Mesh:
     if re.search(rb"\nDATASET\s+(STRUCTURED|RECTILINEAR)", data[:1024], re.I):
         raise Unreadable("it holds an image or a grid, and not a mesh; save a label map as NIfTI or NRRD")
     # From version 5 on, the count is that of the offsets, which is one more.
-    n_cells = _declared(rb"\n(?:POLYGONS|CELLS) +", data) - (b"\nOFFSETS" in data)
+    n_cells = max(0, _declared(rb"\n(?:POLYGONS|CELLS) +", data) - (b"\nOFFSETS" in data))
     check_size(_declared(rb"\nPOINTS +", data), n_cells)
     with library_reading("a VTK file"):
-        return vtk.read(data, ".vtk")
+        return vtk.read(data, ".vtk", n_cells)
 
 
 def read_legacy(path: Path, vtk: VtkProcess) -> Mesh:

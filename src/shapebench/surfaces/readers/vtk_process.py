@@ -42,8 +42,8 @@ class VtkProcess(contextlib.ExitStack):
         self.callback(self.enter_context(process).kill)
         return process
 
-    def read(self, data: bytes, suffix: str) -> Mesh:
-        """The mesh in the contents of a file with this suffix."""
+    def read(self, data: bytes, suffix: str, n_cells: int = 0) -> Mesh:
+        """The mesh in the contents of a file with this suffix, which may declare its number of cells."""
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers  # noqa: PT018
         (self._folder / f"mesh{suffix}").write_bytes(data)
@@ -54,6 +54,8 @@ class VtkProcess(contextlib.ExitStack):
             answer = "VTK's reader stopped on it"
         if isinstance(answer, str):
             raise ValueError(answer)
+        if n_cells and (not answer["cells"] or len(answer["cells"][0][1]) != n_cells + 1):
+            raise ValueError(f"it does not hold the {n_cells:,} cells that it declares")
         faces = [np.empty((0, 3), np.int64)]
         for corners, offsets, types in answer["cells"]:
             starts, sizes = offsets[:-1].astype(np.int64), np.diff(offsets).astype(np.int64)

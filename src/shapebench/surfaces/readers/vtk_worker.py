@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 from vtkmodules import vtkCommonCore, vtkIOLegacy, vtkIOPLY, vtkIOXML
-from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.util import numpy_support
 
-_SECONDS = 300  # for one file. The largest that is allowed takes a tenth of that
+_SECONDS = 300  # for one file, after which the reader is taken to be stuck
 _POLYGON, _STRIP = 7, 6  # VTK's numbers for these types of cell
 
 
@@ -24,7 +24,7 @@ def _dataset(name: str) -> Any:
     suffix = os.path.splitext(name)[1]
     if suffix == ".ply":
         reader = vtkIOPLY.vtkPLYReader()
-        reader.DuplicatePointsForFaceTextureOff()
+        reader.SetDuplicatePointsForFaceTexture(False)
     elif suffix == ".vtk":
         reader = vtkIOLegacy.vtkDataSetReader()
     else:
@@ -38,6 +38,8 @@ def _dataset(name: str) -> Any:
 
 def _arrays(dataset: Any) -> dict[str, Any]:
     """The points, and for each list of cells its corners, offsets and types."""
+    vtk_to_numpy: Any = numpy_support.vtk_to_numpy
+    lists: list[tuple[Any, Any]]
     if dataset.IsA("vtkPolyData"):
         lists = [(dataset.GetPolys(), _POLYGON), (dataset.GetStrips(), _STRIP)]
     else:
