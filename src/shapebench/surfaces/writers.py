@@ -39,6 +39,8 @@ def _vtp(mesh: Mesh, point_data: Mapping[str, ArrayLike]) -> bytes:
     cells.SetData(convert(offsets, deep=True), convert(corners.ravel(), deep=True))
     (surface.SetPolys if len(mesh.faces) else surface.SetVerts)(cells)
     for name, given in point_data.items():
+        if re.search('[<>&"]', name):  # VTK would put them into the XML as they are
+            raise InputError(f'the name {name!r} must not hold <, >, & or "')
         values = _checks.real_array(given, name)
         if values.ndim not in (1, 2) or len(values) != len(mesh.vertices):
             raise InputError(

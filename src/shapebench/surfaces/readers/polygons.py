@@ -40,4 +40,4 @@ def triangles(corners: Indices, starts: Indices, sizes: Indices, *, strips: bool
     step = np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
     odd = step % 2  # every other triangle of a strip is listed backwards
     offsets = [step + odd, step + 1 - odd, step + 2] if strips else [0 * step, step + 1, step + 2]
-    return corners.take(first[:, None] + np.column_stack(offsets))
+    return np.asarray(corners[first[:, None] + np.column_stack(offsets)], np.int64)
