@@ -89,18 +89,25 @@ class Brick(Kind):
     mortar: float | None = None  # added on every side of a region; a method is not told it
 
     noun, dimension, max_landmarks, input_modes, resolutions = "brick", 3, 8, ("shuffled",), (1, 1)
-    defaults: ClassVar = {"n_shapes": 40, "inputs": "shuffled", "rounds": 2, "resolution": 1}
-    disguise, error_unit = "a slight rotation, and a shift", "the corners"
+    defaults: ClassVar = {
+        "n_shapes": 40,
+        "inputs": "shuffled",
+        "max_rotation": 5,
+        "rounds": 2,
+        "resolution": 1,
+    }
+    max_points, error_unit = 8, "the corners"
     files: ClassVar = {"csv": "bricks.csv"}
     methods: ClassVar = {"by-octant": "bricks:by_octant"}
 
     def __str__(self):
         return "upright"
 
-    def present(self, truth, landmarks, settings, streams):
+    def present(self, truth, landmarks, transforms, settings, streams, threads):
+        landmarks = transforms.apply(landmarks)
         return np.array(list(map(streams(Stream.STARTS).permutation, landmarks))), landmarks
 
-    def random_transforms(self, n, diameter, rng):
+    def random_transforms(self, n, mean, max_rotation, rng):
         return Similarities(
             Rotation.from_rotvec(rng.normal(0, 0.05, (n, 3))).as_matrix(), rng.normal(size=(n, 3))
         )
@@ -127,7 +134,7 @@ class Brick(Kind):
         return NORMALS[:, None], np.ones(6)
 
     @classmethod
-    def as_regions(cls, shapes, name):
+    def as_regions(cls, shapes, name, threads):
         return Boxes(np.array(shapes, float))
 
     @classmethod
@@ -139,7 +146,7 @@ class Brick(Kind):
         write_long_csv(path, shapes, ids, overwrite=overwrite)
 
     def draw(self, axes, shape, place, *, filled, **pen):
-        (axes.fill if filled else axes.plot)(*place(shape).T, **pen)
+        (axes.fill if filled else axes.plot)(*place(shape).T[:2], **pen)
 
     def paint(self, axes, mean, values, colours):
         axes.scatter(*mean.T[:2], c=colours.to_rgba(values))

@@ -17,6 +17,7 @@ QUICK = {"n_samples": 40, "rng": 0}
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
+    monkeypatch.delitem(kinds.KINDS, "surface")  # which would claim any points in 3D
     monkeypatch.setitem(kinds.KINDS, "brick", "bricks:Brick")
 
 
@@ -98,6 +99,6 @@ def test_a_study_runs_opens_and_is_reported(truth, tmp_path):
         sb.run_study({"bricks": truth, "curves": "hand"}, "oracle")
     pytest.importorskip("jinja2")
     pytest.importorskip("matplotlib")
-    assert "Upright, 8 landmarks" in sb.write_report(tmp_path).read_text("utf-8")
+    assert "8 landmarks, upright" in sb.write_report(tmp_path).read_text("utf-8")
     sb.save_model(truth, tmp_path / "truth.npz")
     assert cli.main(["model", "show", str(tmp_path / "truth.npz"), "-o", str(tmp_path / "truth.png")]) == 0

@@ -9,8 +9,10 @@ import pytest
 
 import shapebench as sb
 
+STORED = Path(__file__).parent / "stored"
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
+
+@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda path: path.name)
 def saved(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "saved")
 
@@ -42,6 +44,7 @@ def test_an_exported_score_names_the_version_that_made_it(saved, request):
     assert sb.load_study(saved / "study").scores("oracle")[0].to_dict()["shapebench_version"] == made_by
 
 
+@pytest.mark.parametrize("saved", [STORED / "0.1.0", STORED / "0.3.0"], indirect=True)
 def test_a_study_of_protocol_1_is_shown_by_excess(saved):
     study = sb.load_study(saved / "study")
     assert study.ranking().by == "excess"
@@ -54,7 +57,7 @@ def test_a_study_of_protocol_1_is_shown_by_excess(saved):
 
 
 def test_a_seed_repeats_a_released_versions_rounds_at_the_papers_size():
-    model = Path(__file__).parent / "stored" / "0.3.0" / "model.npz"
+    model = STORED / "0.3.0" / "model.npz"
     score = sb.evaluate("oracle", model, n_samples=40, rounds=2, rng=0)
     assert score.delta_b_rounds == pytest.approx((0.106694, 0.093163), abs=1e-4)
 
@@ -68,7 +71,7 @@ def test_a_studys_landmarks_repeat_their_score_within_the_accuracy(saved):
 
 
 def test_old_files_of_models_from_outlines_are_known_as_such():
-    folder = Path(__file__).parent / "stored" / "0.3.0"
+    folder = STORED / "0.3.0"
     options = {"n_samples": 100, "rounds": 0, "rng": 0}
     turned = sb.compare(folder / "model.npz", folder / "turned.npz", **options)
     assert turned.aligned

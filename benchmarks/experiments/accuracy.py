@@ -63,7 +63,7 @@ def rivals(truth):
 def matching_errors():
     print("    N  cases  worst error  mean error")
     for n in (20, 100, 400, 2000):
-        truths = [sb.load_model(name) for name in (ANATOMIES if n > 1000 else sb.truths.names())]
+        truths = [sb.load_model(name) for name in (ANATOMIES if n > 1000 else sb.truths.SUITES["standard"])]
         cases = [pair for truth in truths for pair in list(rivals(truth))[: 3 if n > 1000 else None]]
         sets = (
             (polygons(first, n, 2 * k), polygons(second, n, 2 * k + 1))

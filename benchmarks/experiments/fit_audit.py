@@ -34,7 +34,7 @@ class Case(NamedTuple):
 
 def cases():
     """Matchings on rasters from the usual to 27 times too coarse, with their true regrets."""
-    for name, n in itertools.product(sb.truths.names(), (100, 400, 900)):
+    for name, n in itertools.product(sb.truths.SUITES["standard"], (100, 400, 900)):
         for k, (first, second) in enumerate(rivals(sb.load_model(name))):
             sets, exact = (polygons(first, n, 2 * k), polygons(second, n, 2 * k + 1)), None
             for coarseness in (1, 2, 3, 5, 9, 27):

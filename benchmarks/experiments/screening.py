@@ -23,7 +23,7 @@ SAMPLES = {3: TRIALS, 5: TRIALS, 10: TRIALS, 20: TRIALS, 100: TRIALS // 10, 3000
 
 def sources():
     """For each set: its kind, a function that draws n shapes, how many there are, and the fit's options."""
-    for name in sb.truths.names():
+    for name in sb.truths.SUITES["standard"]:
         truth = sb.load_model(name)
         for resample in (True, False):
             options = {"closed": truth.closed, "resample": resample}

@@ -28,7 +28,7 @@ def main(output):
         cells += [f"{score.distance:.4f} ± {score.distance_se:.4f}", f"{score.correspondence_error:.4f}"]
         print(f"| `{method}` | {' | '.join(cells)} |")
 
-        model = recover(landmarks, key)[0]
+        model = recover(landmarks, key, 1)[0]
         for axes, shape in zip(row, [model.mean, *model.sample(3, rng=1)], strict=True):
             curve = splines.catmull_rom(shape, closed=True, steps=8)
             axes.plot(*np.vstack([curve, curve[:1]]).T, color="0.2", lw=1)

@@ -90,7 +90,7 @@ def suspects(truth):
     """{label: models}. The oracle has several, as its score depends on the challenge."""
     keys = [sb.generate(truth, rng=seed)[1] for seed in range(4)]
     found = {
-        "oracle": [recover(key.landmarks, key)[0] for key in keys],
+        "oracle": [recover(key.landmarks, key, 1)[0] for key in keys],
         "narrowed to 0.75": [spoilers.rescaled(truth, 0.75)],
         "jitter 0.1, disguised": [disguised(truth, spoilers.jittered(truth, 0.1))],
         "jitter 0.2, disguised": [disguised(truth, spoilers.jittered(truth, 0.2))],

@@ -63,7 +63,7 @@ def rematched(pair, n_modes):
 
 def recovered_models(truth):
     _, key = sb.generate(truth, rng=0)
-    return {method: recover(run_method(method, key), key)[0] for method in METHODS}
+    return {method: recover(run_method(method, key), key, 1)[0] for method in METHODS}
 
 
 def few_modes():

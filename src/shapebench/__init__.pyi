@@ -43,4 +43,9 @@ from .study.ranking import rank as rank
 from .study.results import Study as Study
 from .study.runner import run_study as run_study
 from .study.store import load_study as load_study
+from .surfaces.fitting import model_from_surfaces as model_from_surfaces
+from .surfaces.mesh import Mesh as Mesh, Surfaces as Surfaces, Volume as Volume
+from .surfaces.readers.landmarks import read_landmarks_3d as read_landmarks_3d
+from .surfaces.readers.read import read_surfaces as read_surfaces
+from .surfaces.readers.statismo import read_statismo as read_statismo
 from .truths import load_model as load_model

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._text import either
 from ._types import Floats
@@ -124,7 +125,7 @@ def choice(value: Any, name: str, choices: Iterable[str]) -> Any:
     return value
 
 
-def frozen(array: Floats) -> Floats:
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy."""
     copy = np.array(array, order="C")
     copy.flags.writeable = False

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Complexes, Floats
+from ._types import Complexes, Floats, Indices
 from .errors import InputError
 
 _MAX_STEPS = 200  # towards the mean shape; like shapes need about six
@@ -54,6 +54,9 @@ class Similarities:
         moved = _product(shapes, self.matrices)
         _whole(moved)[...] += _whole(self.shifts[:, None])
         return moved
+
+    def take(self, indices: Indices | slice) -> Self:
+        return type(self)(self.matrices[indices], self.shifts[indices])
 
     def inverse(self) -> Self:
         matrices = self.matrices.mT / np.square(self.matrices[:, :1]).sum(axis=2, keepdims=True)

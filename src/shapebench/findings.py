@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 import numpy as np
 
 from ._text import some
 from ._types import Floats, Indices
 from .errors import ScreeningError
+
+if TYPE_CHECKING:
+    from .model import PointDistributionModel
 
 Suspects: TypeAlias = Literal["refuse", "leave-out", "keep"]
 
@@ -53,11 +56,24 @@ class Finding:
         """This finding, which was made on the shapes at `indices`, as one on the whole set."""
         return replace(self, indices=indices[self.indices])
 
+    def left_out(self) -> Self:
+        """As a remark, once its shapes have been."""
+        return replace(self, fault=f"left out, as {self.fault}", remedy="")
+
     def describe(self, labels: Sequence[str | int]) -> str:
         details = self.details or [""] * len(self.indices)
         names = [f"{labels[i]!r}{detail}" for i, detail in zip(self.indices, details, strict=True)]
         count = f"{len(names):,} of {len(labels):,} shapes" + ", by index" * isinstance(labels[0], int)
         return f"{self.fault} ({count}: {some(names, _MOST_NAMED)}). {self.remedy}".rstrip()
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model, how many shapes it was fitted to, and what was done to them or is doubtful about them."""
+
+    model: "PointDistributionModel"
+    n_shapes: int
+    remarks: list[Finding]
 
 
 def sift(

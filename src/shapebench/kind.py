@@ -1,8 +1,8 @@
 """What the benchmark asks of a kind of shape. docs/tour.md follows a score through these questions.
 
 Landmarks are always (n, m, dimension) arrays. *Shapes* are what a method is given, in a form of the kind's
-choosing: a sequence that has `copy()` and takes an array of indices, and whose members `numpy.asarray` turns
-into points. The methods that are not abstract suit shapes that are one (n, v, dimension) array.
+choosing: a sequence that has `copy()`. The methods that are not abstract suit shapes that are one (n, v,
+dimension) array.
 """
 
 from abc import ABC, abstractmethod
@@ -12,16 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _checks
 from ._random import Stream
-from ._types import Floats
+from ._types import Floats, Indices
 from .alignment import Similarities
 from .errors import FormatError, InputError
 from .overlap.regions import Regions
 
 if TYPE_CHECKING:
-    from .benchmark.challenge import Challenge, Key
+    from .benchmark.challenge import Key
     from .benchmark.settings import Settings
     from .findings import Finding
     from .io.shapes import Shapes
@@ -44,21 +45,27 @@ class Kind(ABC):
     noun: ClassVar[str]  # for one of the shapes that a method is given
     dimension: ClassVar[int]
     told: ClassVar[tuple[str, ...]] = ()  # the keywords that a method is told; any others need a default
-    max_landmarks: ClassVar[int]
-    defaults: ClassVar[Mapping[str, Any]]  # of `n_shapes`, `inputs`, `rounds` and `resolution`
+    max_landmarks: ClassVar[int]  # that a method may be asked for
+    max_points: ClassVar[int]  # of a model
+    defaults: ClassVar[Mapping[str, Any]]  # of the `Settings` that have none of their own
     input_modes: ClassVar[tuple[str, ...]]
     resolutions: ClassVar[tuple[int, int]]  # the least and the greatest
-    disguise: ClassVar[str]  # `random_transforms`, in words
     error_unit: ClassVar[str]  # what a correspondence error is a share of
+    challenge_version: ClassVar[int] = 1  # the format that its challenges need
     files: ClassVar[Mapping[str, str]]  # a challenge's, by format; the first is always written
     truths: ClassVar[Mapping[str, str]] = {}  # descriptions of NAME.npz and NAME.py, in the kind's `truths`
     suites: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     methods: ClassVar[Mapping[str, str]] = {}  # each as "module:function"; the first is the baseline
     adapters: ClassVar[Mapping[str, str]] = {}  # likewise, for methods that need other packages
+    opaque: ClassVar[bool] = False  # whether a shape is drawn shaded, and hides what is behind it
 
     @abstractmethod
     def __str__(self) -> str:
         """A word or two for tables and errors. A model's hash covers it."""
+
+    def describe(self, n_landmarks: int) -> str:
+        """A model of this kind, in a few words."""
+        return f"{n_landmarks} landmarks, {self}"
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -72,6 +79,10 @@ class Kind(ABC):
         """What a score's protocol records of how landmarks became regions."""
         return self.disclosed().keywords
 
+    def check(self, mean: Floats) -> None:
+        """Raise `InputError` unless a model of this kind can have this mean."""
+        _checks.count(len(mean), "the number of landmarks", most=self.max_points)
+
     def count_distinct(self, mean: Floats, deviations: Floats) -> int:
         """How many of a model's landmarks are left when any that repeat another are dropped from the end."""
         return len(mean)
@@ -83,24 +94,27 @@ class Kind(ABC):
         self,
         truth: "PointDistributionModel",
         landmarks: Floats,
+        transforms: Similarities,
         settings: "Settings",
         streams: Callable[[Stream], np.random.Generator],
+        threads: int,
     ) -> tuple[Any, Floats]:
-        """Shapes that do not give away where these samples' landmarks are, and the true landmarks on them."""
+        """Read-only shapes that do not give away where these samples' landmarks are, each under its
+        transform; and where the landmarks are on them."""
 
     @abstractmethod
-    def random_transforms(self, n: int, diameter: float, rng: np.random.Generator) -> Similarities:
-        """The secret transforms."""
+    def random_transforms(
+        self, n: int, mean: Floats, max_rotation: float, rng: np.random.Generator
+    ) -> Similarities:
+        """The secret transforms for shapes like `mean`, which turn by up to `max_rotation` degrees."""
 
-    def moved(self, shapes: Any, transforms: Similarities) -> Any:
-        """A read-only copy of the shapes, each under its transform."""
-        moved = transforms.apply(shapes)
-        moved.flags.writeable = False
-        return moved
+    def oracle(self, truth: "PointDistributionModel", points: Floats, n_landmarks: int) -> Floats:
+        """The best answer, from where the truth's own landmarks are on each shape."""
+        return points
 
     # Step C4: what it returns.
 
-    def reproject(self, landmarks: Floats, challenge: "Challenge") -> tuple[Floats, float]:
+    def reproject(self, landmarks: Floats, key: "Key", threads: int) -> tuple[Floats, float]:
         """The landmarks put back on their shapes, and their mean miss as a share of a shape's size."""
         raise InputError(f"landmarks cannot be reprojected onto a {self.noun}")
 
@@ -112,8 +126,8 @@ class Kind(ABC):
     def usual_rotation(self, rotations: Floats, within: float) -> Floats:
         """The centre of the largest cluster of (n, d, d) rotations that lie `within` an angle of it."""
 
-    def joining(self, landmarks: Floats, key: "Key") -> Self:
-        """The kind of a method's landmarks, given in the truth's frame: how they are to make a shape."""
+    def joining(self, landmarks: Floats, poses: Similarities, key: "Key", threads: int) -> Self:
+        """How a method's landmarks make a shape, once `poses` have taken them to the truth's frame."""
         return self
 
     # Step C5: comparing two models.
@@ -122,14 +136,26 @@ class Kind(ABC):
     def regions(self, landmarks: Floats, resolution: int) -> Regions:
         """What the landmarks enclose."""
 
+    def drawn_regions(self, model: "PointDistributionModel", scores: Floats, resolution: int) -> Regions:
+        """The same for a model's shapes at these scores."""
+        return self.regions(model.shapes(scores), resolution)
+
+    def round_bytes(self, model: "PointDistributionModel") -> int:
+        """About the memory that a round takes for each of its N samples, beside the matrix."""
+        return 3 * model.mean.nbytes + Regions.raster_bytes
+
     @abstractmethod
     def boundary(self, mean: Floats, deviations: Floats) -> tuple[Floats, Floats]:
         """(p, d) points all over the mean's boundary, and how (r, m, d) moves of the landmarks move them."""
 
     @abstractmethod
     def local_axes(self, boundary: Floats) -> tuple[Floats, Floats]:
-        """At each of those points: (p, k, d) unit vectors, the outward normal and then any tangents that
+        """At each of those points: (p, k, d) vectors, the outward unit normal and then any tangents that
         correspond between shapes; and the length or area that the point stands for."""
+
+    def nearest(self, points: Floats, others: Floats) -> Indices:
+        """For each point, the nearest of `others`. Trying them all suits a few hundred."""
+        return np.asarray((points @ others.T - (others**2).sum(axis=1) / 2).argmax(axis=1))
 
     def overlays(self, model: "PointDistributionModel", truth: "PointDistributionModel") -> Similarities:
         """The few best ways to lay the mean shape of `model` on that of `truth`."""
@@ -144,7 +170,7 @@ class Kind(ABC):
 
     @classmethod
     @abstractmethod
-    def as_regions(cls, shapes: Any, name: str) -> Regions:
+    def as_regions(cls, shapes: Any, name: str, threads: int) -> Regions:
         """A user's shapes, which errors call `name`."""
 
     @classmethod
@@ -178,6 +204,10 @@ class Kind(ABC):
     ) -> None:
         """Write one of a challenge's `files`."""
 
+    def exchange(self, folder: Path, format: str) -> tuple[Path, Path]:
+        """The `{input}` and the `{output}` of a program that is given the challenge in `folder`."""
+        return folder / self.files[format], folder.with_name(f"landmarks.{format}")
+
     @classmethod
     def to_arrays(cls, shapes: Any) -> dict[str, Any]:
         """Shapes as keys and studies store them."""
@@ -188,15 +218,38 @@ class Kind(ABC):
         name = f"{cls.noun}s"
         return _checks.frozen(_checks.landmarks(arrays[name], name, dimension=cls.dimension))
 
+    def pictured(self, key: "Key") -> Floats:
+        """A challenge's shapes as `draw` takes them, in their own frames."""
+        return np.asarray(key.challenge.shapes)
+
+    def view(self, mean: Floats) -> Floats:
+        """The rotation under which shapes like `mean` are drawn, seen in x and y."""
+        return np.eye(self.dimension)
+
     @abstractmethod
     def draw(
         self, axes: Any, shape: Any, place: Callable[[Floats], Floats], *, filled: bool, **pen: Any
     ) -> None:
-        """Draw a model's landmarks or a given shape. `place` takes points to the Matplotlib `axes`."""
+        """Draw a model's landmarks or a `pictured` shape. `place` takes points to the Matplotlib `axes`.
+
+        An `opaque` kind's pen may name other landmarks, `towards`, and then shows the way there as colour.
+        """
+
+    def marked(self, landmarks: Floats) -> Indices:
+        """Those of one shape's landmarks that are worth a dot, in the order of their colours."""
+        return np.arange(len(landmarks))
+
+    def hidden(self, shape: Any, points: Floats, place: Callable[[Floats], Floats]) -> NDArray[np.bool_]:
+        """Which of these points on a shape cannot be seen once it is drawn."""
+        return np.zeros(len(points), bool)
 
     @abstractmethod
     def paint(self, axes: Any, mean: Floats, values: Floats, colours: Any) -> None:
         """Draw `mean` in the colours that a `ScalarMappable` gives to a value at each landmark."""
+
+    def exported(self, model: "PointDistributionModel", values: Mapping[str, Floats]) -> dict[str, bytes]:
+        """Files for a viewer, by suffix: the mean shape, with its modes and these values at its landmarks."""
+        return {}
 
 
 class OfKind:

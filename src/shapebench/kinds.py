@@ -12,7 +12,7 @@ from .errors import InputError
 from .kind import Kind
 
 # By the names that files use.
-KINDS = {"curve": "shapebench.curves.kind:Curve"}
+KINDS = {"curve": "shapebench.curves.kind:Curve", "surface": "shapebench.surfaces.kind:Surface"}
 
 DEFAULT = "curve"  # for a file that names no kind, and for shapes that no other kind recognises
 

@@ -20,6 +20,7 @@ from .kind import Kind, OfKind
 _ROUND_OFF = 1e-6
 
 _NO_VARIANCE = 1e-13  # as a share of the first mode's
+_NORMALS_AT_ONCE = 2**21
 
 
 def principal_axes(offsets: Floats) -> tuple[Floats, Floats]:
@@ -36,7 +37,8 @@ class PointDistributionModel(OfKind):
 
     It is made from a mean and a covariance, or by `fit`. Both take a keyword that says how the landmarks
     make a shape, which can then be read as an attribute. For contours it is `closed`: whether the last
-    landmark joins the first. If so, a last landmark that repeats the first is dropped.
+    landmark joins the first. If so, a last landmark that repeats the first is dropped. For surfaces it is
+    `faces`: the (f, 3) triangles of a mesh whose vertices are the landmarks.
 
     Attributes:
         mean: (m, d).
@@ -71,10 +73,10 @@ class PointDistributionModel(OfKind):
         """The sample mean and covariance (divisor n − 1) of (n, m, d) landmarks, with no alignment."""
         kind = kinds.from_keywords(keywords)
         offsets = _checks.landmarks(landmarks, "landmarks", least_shapes=2, dimension=kind.dimension)
-        first = _checked_mean(offsets[0], kind).copy()
+        first = offsets[0].copy()
         offsets -= first  # so identical shapes give exactly zero
         offsets -= (centre := offsets.mean(axis=0))
-        m = kind.count_distinct(first + centre, offsets)
+        m = kind.count_distinct(_checked_mean(first + centre, kind), offsets)
         with single_threaded_blas():
             sizes, axes = principal_axes(offsets[:, :m].reshape(len(offsets), -1))
         variances = sizes**2 / (len(offsets) - 1)
@@ -156,17 +158,28 @@ class PointDistributionModel(OfKind):
         return int(np.searchsorted(running, share * running[-1]))
 
     def sample(self, n: int, *, rng: RngLike = None) -> Floats:
-        """Draw (n, m, d) landmarks.
+        """Draw (n, m, d) landmarks."""
+        n = _checks.count(n, "n", least=0)
+        _checks.require_memory(16 * n * self.mean.size, f"drawing {n:,} shapes")
+        return self.shapes(self.scores(n, _random.generator(rng)))
 
-        Normal numbers are drawn for the coordinates and then projected onto the modes. So a seed's shapes
-        hang neither on the modes' signs nor on the choice among modes of equal variance.
+    @single_threaded_blas()
+    def scores(self, n: int, rng: np.random.Generator) -> Floats:
+        """Draw (n, r) standard normal scores.
+
+        The numbers are drawn for the coordinates and then projected onto the modes. So a seed's shapes hang
+        neither on the modes' signs nor on the choice among modes of equal variance.
         """
-        n, size = _checks.count(n, "n", least=0), self.mean.size
-        _checks.require_memory(24 * n * size, f"drawing {n:,} shapes")
-        normal = _random.generator(rng).standard_normal((n, size))
-        factors = [normal, self.modes.reshape(-1, size).T, self.deviations.reshape(-1, size)]
-        with single_threaded_blas():
-            shapes: Floats = np.linalg.multi_dot(factors).reshape(n, *self.mean.shape)
+        size, scores = self.mean.size, np.empty((n, len(self.modes)))
+        for start in range(0, n, step := _NORMALS_AT_ONCE // size + 1):
+            part = scores[start : start + step]
+            part[:] = rng.standard_normal((len(part), size)) @ self.modes.reshape(-1, size).T
+        return scores
+
+    @single_threaded_blas()
+    def shapes(self, scores: Floats) -> Floats:
+        """The (n, m, d) landmarks that lie so many standard deviations along each mode."""
+        shapes = np.tensordot(scores, self.deviations, axes=1)
         shapes += self.mean
         return shapes
 
@@ -178,12 +191,12 @@ class PointDistributionModel(OfKind):
         vars(self).update(state)
 
     def __repr__(self) -> str:
-        return f"<PointDistributionModel: {self.n_landmarks} landmarks, {self.kind}>"
+        return f"<PointDistributionModel: {self.kind.describe(self.n_landmarks)}>"
 
 
 def _checked_mean(value: ArrayLike, kind: Kind) -> Floats:
     mean = _checks.points(value, "mean", least=3, dimension=kind.dimension)
-    _checks.count(len(mean), "the number of landmarks", most=kind.max_landmarks)
+    kind.check(mean)
     return mean
 
 

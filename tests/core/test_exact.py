@@ -42,7 +42,7 @@ def test_crossings_answer_for_shapes_in_general_position(name, instruction_set):
     assert share_answered(figures.family(name, 300, 0), figures.family(name, 300, 1)) > 0.98
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_crossings_answer_for_the_truths_outlines(name):
     model = sb.load_model(name)
     a, b = (splines.outline(model.sample(100, rng=seed), closed=model.closed) for seed in (0, 1))

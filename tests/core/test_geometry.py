@@ -26,7 +26,7 @@ def test_splines_match_the_hermite_form(closed, m, instruction_set):
     assert splines.evaluate(points, parameters, closed=closed) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_outlines_measure_the_splines_themselves(name):
     model = sb.load_model(name)
     a, b = model.sample(40, rng=0), model.sample(40, rng=1)
@@ -58,7 +58,9 @@ def test_a_point_at_a_crossing_stays_on_its_own_branch():
 
 
 def test_transforms_cover_their_stated_ranges():
-    transforms = Curve(closed=True).random_transforms(4000, 3.0, np.random.default_rng(3))
+    transforms = Curve(closed=True).random_transforms(
+        4000, np.array([[0, 0], [3.0, 0]]), 180, np.random.default_rng(3)
+    )
     factors, quantiles = transforms.matrices[:, 0] @ [1, 1j], np.linspace(0, 1, 5)
     for values in (np.log2(abs(factors)), np.angle(factors) / np.pi, transforms.shifts / 3):
         assert np.quantile(values, quantiles) == pytest.approx(2 * quantiles - 1, abs=0.06)

@@ -254,7 +254,7 @@ def test_saving_replaces_a_file_only_when_asked_and_only_whole(tmp_path, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(np, "savez", interrupted)
+        patch.setattr(np, "savez_compressed", interrupted)
         with pytest.raises(KeyboardInterrupt):
             sb.save_model(sb.load_model("kidney"), path, overwrite=True)
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("model.npz", "mine")]
@@ -265,7 +265,7 @@ def test_saving_replaces_a_file_only_when_asked_and_only_whole(tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "upgrade shapebench"),
+        ({"format_version": 4}, "upgrade shapebench"),
         ({"format": "shapebench-key"}, "this is a shapebench key file"),
         ({"format": None}, "names no format"),
         ({"mean": None}, "lacks mean"),

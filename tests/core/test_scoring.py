@@ -8,6 +8,8 @@ import shapebench as sb
 import twins
 from shapebench import alignment
 from shapebench._random import Stream, stream
+from shapebench.benchmark import comparison
+from shapebench.benchmark.coupling import Coupling
 from shapebench.curves import polylines, splines
 from shapebench.curves.correspondence import correspondence_errors
 from shapebench.curves.placement import place
@@ -51,7 +53,7 @@ def test_compare_against_shapely_and_scipy_on_the_same_draws():
     assert score.mean_shape_distance == pytest.approx(twins.jaccard_matrix(*means)[0, 0], abs=1e-5)
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_doubling_the_resolution_changes_little(name):
     truth = sb.load_model(name)
     gap = np.linalg.norm(np.diff(truth.mean, axis=0), axis=1).mean()
@@ -91,13 +93,16 @@ def test_the_recorded_seed_repeats_the_score(rng):
 
 
 def test_no_sample_is_used_twice(monkeypatch):
-    drawn, sample = [], sb.PointDistributionModel.sample
+    drawn, sample = [], sb.PointDistributionModel.scores
 
-    def recorded(self, n, *, rng):
+    def recorded(self, n, rng):
         drawn.append(rng.bit_generator.state["state"]["state"])
-        return sample(self, n, rng=rng)
+        return sample(self, n, rng)
 
-    monkeypatch.setattr(sb.PointDistributionModel, "sample", recorded)
+    monkeypatch.setattr(sb.PointDistributionModel, "scores", recorded)
+    monkeypatch.setattr(
+        comparison, "couple", lambda a, b: Coupling.from_agreement(a, b, np.eye(len(a.modes), len(b.modes)))
+    )
     sb.evaluate("oracle", "kidney", n_shapes=20, rng=0, **QUICK)
     assert len(set(drawn)) == len(drawn) >= 9
 
@@ -222,7 +227,7 @@ def test_bad_landmarks_name_the_shape_and_the_cause(key, spoil, message):
         sb.score(spoil(key.landmarks), key)
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 @pytest.mark.parametrize("inputs", ["resampled", "control-points"])
 def test_points_on_the_polyline_or_on_its_spline_are_accepted(name, inputs):
     challenge, key = sb.generate(name, n_shapes=60, inputs=inputs, rng=1)

@@ -49,7 +49,7 @@ def test_other_ruins_are_named_by_id(name, ruin, message, align):
     assert list(caught.value.indices) == WRONG
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_poor_correspondence_is_measured(name):
     contours = sb.generate(name, n_shapes=40, rng=0)[0].contours
     for shapes in (contours[:, ::8], contours[:, np.r_[0:400:8, 400:414]]):

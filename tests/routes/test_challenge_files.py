@@ -44,7 +44,7 @@ def test_the_binary_formats_hold_the_challenge_and_nothing_more(key, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format_version = 1", "format_version = 2", "newer shapebench"),
+        ("format_version = 1", "format_version = 3", "newer shapebench"),
         ("closed = 1", "", "lacks closed"),
         ("closed = 1", "closed = maybe", "line 4"),
         ("n_shapes = 12", "n_shapes = 13", "cut short"),
@@ -89,7 +89,7 @@ def test_a_key_is_not_saved_among_the_challenges_files_nor_in_their_place(key, t
         {"landmarks": np.zeros((12, 5, 2))},
         {"contours": np.full((12, 9, 2), np.nan)},
         {"noise": [1, 2]},
-        {"format_version": 3},
+        {"format_version": 4},
         {"split": "other"},
         {"mean": np.array([{}], dtype=object)},
     ],

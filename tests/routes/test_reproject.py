@@ -11,12 +11,13 @@ from shapebench import alignment
 from shapebench.benchmark import display
 from shapebench.curves import polylines, splines
 from shapebench.curves.kind import Curve
+from shapebench.curves.reproject import put_back
 
 SETTINGS = {"n_samples": 30, "rounds": 1, "threads": 1}
 
 
 def reproject(landmarks, challenge):
-    return challenge.kind.reproject(np.array(landmarks), challenge)[0]
+    return put_back(np.array(landmarks), challenge)[0]
 
 
 def moved(landmarks):
@@ -54,14 +55,14 @@ def spacing(kind):
 
 
 @pytest.mark.parametrize("kind", ["even", "bunched", "few", "half", "shuffled"])
-@pytest.mark.parametrize("truth", sb.truths.names())
+@pytest.mark.parametrize("truth", sb.truths.SUITES["standard"])
 def test_points_of_the_contour_return_exactly(truth, kind):
     challenge, _ = sb.generate(truth, n_shapes=3, rng=0)
     landmarks = along(challenge, spacing(kind))
     assert worst_miss(reproject(moved(landmarks), challenge), landmarks) < 1e-9
 
 
-@pytest.mark.parametrize("truth", sb.truths.names())
+@pytest.mark.parametrize("truth", sb.truths.SUITES["standard"])
 def test_true_landmarks_return_even_with_jitter(truth):
     challenge, key = sb.generate(truth, n_shapes=8, rng=0)
     assert worst_miss(reproject(moved(key.landmarks), challenge), key.landmarks) < 0.005
@@ -156,7 +157,7 @@ def predicted(landmarks, kind):
 
 
 @pytest.mark.parametrize("kind", ["scattered", "smooth"])
-@pytest.mark.parametrize("truth", sb.truths.names())
+@pytest.mark.parametrize("truth", sb.truths.SUITES["standard"])
 def test_landmarks_beside_the_contour_go_to_its_nearest_points_and_the_score_says_how_far(truth, kind):
     challenge, key = sb.generate(truth, n_shapes=6, rng=0)
     given = predicted(key.landmarks, kind)

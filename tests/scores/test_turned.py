@@ -62,9 +62,9 @@ def test_a_turned_shape_is_rotated_back_about_its_centroid(degrees, found):
     landmarks = key.landmarks.copy()
     centroids = landmarks[:12].mean(axis=1, keepdims=True)
     landmarks[:12] = figures.rotated(landmarks[:12] - centroids, np.radians(degrees)) + centroids
-    model, turned = recover(landmarks, key)
+    model, turned = recover(landmarks, key, 1)
     assert turned == key.challenge.ids[: 12 * found]
-    assert np.allclose(model.covariance, recover(key.landmarks, key)[0].covariance, atol=1e-12) == found
+    assert np.allclose(model.covariance, recover(key.landmarks, key, 1)[0].covariance, atol=1e-12) == found
 
 
 def test_a_truth_that_turns_its_own_shapes_has_none_turned():
@@ -72,7 +72,11 @@ def test_a_truth_that_turns_its_own_shapes_has_none_turned():
     angles = np.random.default_rng(0).uniform(-1.5, 1.5, 100)
     truth = sb.PointDistributionModel.fit(list(map(figures.rotated, shapes, angles)), closed=True)
     key = sb.generate(truth, n_shapes=100, rng=0)[1]
-    assert recover(key.landmarks, key)[1] == recover(np.roll(key.landmarks, 9, axis=1)[:, ::2], key)[1] == ()
+    assert (
+        recover(key.landmarks, key, 1)[1]
+        == recover(np.roll(key.landmarks, 9, axis=1)[:, ::2], key, 1)[1]
+        == ()
+    )
 
 
 def test_landmarks_on_one_point_have_no_pose():

@@ -22,7 +22,7 @@ def assert_fits_plainly(shapes, *, closed, resample=True):
 
 @pytest.mark.parametrize("resample", [True, False])
 @pytest.mark.parametrize("n", [3, 5, 20, 1000])
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_samples_of_the_truths(name, n, resample):
     truth = sb.load_model(name)
     assert_fits_plainly(truth.sample(n, rng=n), closed=truth.closed, resample=resample)

@@ -117,7 +117,9 @@ def test_the_standard_suite_has_every_truth_at_every_level(run):
         "--suite", "standard", "-m", "oracle", "--repeats", 1, "--shapes", 6, "--noise", 0.01, "--json"
     )
     found = [(r["truth"], r["n_shapes"], r["noise"]) for r in json.loads(out)["rankings"]]
-    assert sorted(found) == [(truth, n, 0.01) for truth in sb.truths.names() for n in (6, 12)]
+    assert sorted(found) == [
+        (truth, n, 0.01) for truth in sorted(sb.truths.SUITES["standard"]) for n in (6, 12)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -34,14 +34,14 @@ def run_python(*arguments):
 
 
 def test_names_generators_and_suites_agree():
-    assert truths.names() == sorted(HASHES) == sorted(truths.SUITES["standard"])
+    assert sorted(HASHES) == sorted(truths.SUITES["standard"])
     assert truths.SUITES["paper"] == ("kidney", "callosum", "femur")
     assert len({truths.description(name) for name in HASHES}) == len(HASHES)
 
 
 @pytest.mark.parametrize("look_up", [truths.description, truths.load_model])
 def test_an_unknown_name_lists_the_known_ones(look_up):
-    with pytest.raises(sb.InputError, match=r"liver.*bump, callosum"):
+    with pytest.raises(sb.InputError, match=r"liver.*bump, bump-3d, callosum"):
         look_up("liver")
 
 

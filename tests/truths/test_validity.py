@@ -19,7 +19,7 @@ def assert_the_distance_rises(truth):
         assert all(a < b for a, b in itertools.pairwise([1e-3, *steps])), (name, steps)
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_the_distance_rises_at_every_step_as_a_built_in_truth_is_spoiled(name):
     assert_the_distance_rises(sb.load_model(name))
 
@@ -45,7 +45,7 @@ def assert_excess_rises(truth):
         assert all(a < b for a, b in itertools.pairwise(excesses)), (name, excesses)
 
 
-@pytest.mark.parametrize("name", sb.truths.names())
+@pytest.mark.parametrize("name", sb.truths.SUITES["standard"])
 def test_excess_rises_as_a_built_in_truth_is_spoiled(name):
     assert_excess_rises(sb.load_model(name))
 

@@ -1,11 +1,11 @@
 """Step C2: shapes for the method, and the key that is kept from it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from .. import _checks, alignment
+from .. import _threads, alignment
 from .._blas import single_threaded_blas
 from .._random import Stream, stream
 from .._types import Floats, RngLike
@@ -15,6 +15,8 @@ from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
 from .settings import Settings
 
+STATED = ("inputs", "max_rotation", "noise", "split")  # the settings that a key keeps, beside the seed
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Challenge(OfKind):
@@ -22,6 +24,7 @@ class Challenge(OfKind):
 
     Attributes:
         shapes: also under their kind's word for them. For curves that is `contours`, of shape (n, v, 2).
+            `surfaces` is a sequence of `Mesh` or of `Volume`, or an (n, p, 3) array of point clouds.
         kind: with only what a method is told, which can be read here too. For curves that is `closed`.
         n_landmarks: how many landmarks are wanted on each shape.
         ids: a name for each shape, used in files and in errors.
@@ -45,19 +48,32 @@ class Key:
     Attributes:
         truth: the model that the shapes were drawn from.
         challenge: a read-only copy of the challenge.
-        landmarks: (n, k, d) true landmarks, in the shapes' own frames.
+        landmarks: (n, m, d) true landmarks, in the shapes' own frames: the oracle's answer.
+        points: (n, k, d) the truth's own landmarks, likewise. On curves they are the same as `landmarks`, and
+            on surfaces they are the true vertices.
         transforms: from the truth's frame to each shape's.
-        seed, inputs, noise, split: as given to `generate`.
+        seed, inputs, max_rotation, noise, split: as given to `generate`.
     """
 
     truth: PointDistributionModel
     challenge: Challenge
     landmarks: Floats
+    points: Floats
     transforms: alignment.Similarities
     seed: int
     inputs: str
+    max_rotation: float
     noise: float
     split: str
+
+    @classmethod
+    def of(
+        cls, truth: PointDistributionModel, challenge: Challenge, landmarks: Floats, points: Floats,
+        transforms: alignment.Similarities, settings: Settings,
+    ) -> Self:  # fmt: skip
+        landmarks.flags.writeable = points.flags.writeable = False
+        stated = {name: getattr(settings, name) for name in ("seed", *STATED)}
+        return cls(truth, challenge, landmarks, points, transforms, **stated)
 
 
 def generate(
@@ -66,32 +82,38 @@ def generate(
     n_shapes: int | None = None,
     n_landmarks: int | None = None,
     inputs: str | None = None,
+    max_rotation: float | None = None,
     noise: float = Settings.noise,
     split: str = Settings.split,
     rng: RngLike = None,
+    threads: int | None = None,
 ) -> tuple[Challenge, Key]:
     """Draw shapes from `truth`, each under a secret rotation, scale and shift.
 
     Args:
         truth: a model, a built-in name or a model file.
-        n_shapes: how many; 800 by default, for curves.
-        n_landmarks: how many landmarks the method must return; by default as many as the truth has.
+        n_shapes: how many; by default 800 curves or 200 surfaces.
+        n_landmarks: how many landmarks the method must return; by default as many as a truth of
+            curves has, and 512 on surfaces.
         inputs: for curves, "resampled" (the default) gives points at equal arc length, from a random start
-            if closed. "control-points" is the paper's protocol, whose points are the answer.
+            if closed. "control-points" is the paper's protocol, whose points are the answer. For surfaces,
+            "meshes" (the default) gives each a triangulation of its own; or "point-clouds", or "volumes".
+        max_rotation: the largest secret rotation, in degrees; by default 180 for curves and 30 for surfaces.
         noise: the rms size of a smooth random displacement of each boundary, as a share of the mean
             shape's rms radius. The true landmarks move with the boundary.
         split: "train" gives shapes for learning or tuning. They come from random streams of their own, so no
             "test" challenge holds one of them, whatever its seed.
         rng: a seed or generator; by default a fresh seed, which the key keeps. Sets of different sizes from
             one seed share no shape.
+        threads: by default, all the CPUs that the process may use. The result does not depend on it.
     """
     truth = load_model(truth)
-    key = draw_key(truth, Settings.of(truth, locals()))
+    key = draw_key(truth, Settings.of(truth, locals()), _threads.resolve(threads))
     return replace(key.challenge, shapes=key.challenge.shapes.copy()), key
 
 
 @single_threaded_blas()
-def draw_key(truth: PointDistributionModel, settings: Settings) -> Key:
+def draw_key(truth: PointDistributionModel, settings: Settings, threads: int) -> Key:
     n, kind = settings.n_shapes, truth.kind
     # The paper's test set draws from the seed's own streams. Every other size, and every training set, has a
     # branch to itself, so that a small set is not the start of a large one.
@@ -100,19 +122,9 @@ def draw_key(truth: PointDistributionModel, settings: Settings) -> Key:
     def streams(purpose: Stream) -> np.random.Generator:
         return stream(settings.seed, purpose, *branch)
 
-    shapes, landmarks = kind.present(truth, truth.sample(n, rng=streams(Stream.SHAPES)), settings, streams)
-    transforms = kind.random_transforms(n, alignment.diameter(truth.mean), streams(Stream.TRANSFORMS))
-    challenge = Challenge(
-        kind.moved(shapes, transforms), kind.disclosed(), settings.n_landmarks, numbered_ids(n)
-    )
-    landmarks = _checks.frozen(transforms.apply(landmarks))
-    return Key(
-        truth,
-        challenge,
-        landmarks,
-        transforms,
-        settings.seed,
-        settings.inputs,
-        settings.noise,
-        settings.split,
-    )
+    samples = truth.sample(n, rng=streams(Stream.SHAPES))
+    transforms = kind.random_transforms(n, truth.mean, settings.max_rotation, streams(Stream.TRANSFORMS))
+    shapes, points = kind.present(truth, samples, transforms, settings, streams, threads)
+    challenge = Challenge(shapes, kind.disclosed(), settings.n_landmarks, numbered_ids(n))
+    landmarks = kind.oracle(truth, points, settings.n_landmarks)
+    return Key.of(truth, challenge, landmarks, points, transforms, settings)

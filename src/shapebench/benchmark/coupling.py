@@ -17,6 +17,7 @@ import numpy as np
 from .._random import Stream, stream
 from .._types import Floats
 from ..model import PointDistributionModel
+from ..overlap.regions import Regions
 
 # Points are paired by position and by outward normal, so that the two sides of a thin part are not confused.
 _NORMAL_WEIGHT = 0.03  # of the boundary's diameter
@@ -29,6 +30,7 @@ _UNRELATED = 1e-10
 
 _FITTING_PAIRS = 16
 _JUDGING_PAIRS = 128
+_JUDGING_NOISE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +59,25 @@ class Coupling:
 
     def scores(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Each model's scores for n pairs of shapes."""
-        z, w = (_normal_scores(model, n, rng) for model in (self.first, self.second))
+        z, w = (model.scores(n, rng) for model in (self.first, self.second))
         return z, z @ self.rotation + w @ self.remainder
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Each model's landmarks for n pairs of shapes."""
-        sides = zip((self.first, self.second), self.scores(n, rng), strict=True)
-        first, second = (model.mean + np.tensordot(z, model.deviations, axes=1) for model, z in sides)
+        first, second = self.scores(n, rng)
+        return self.first.shapes(first), self.second.shapes(second)
+
+    def regions(self, scores: tuple[Floats, Floats], resolution: int) -> tuple[Regions, Regions]:
+        """Each model's shapes at its scores."""
+        sides = zip((self.first, self.second), scores, strict=True)
+        first, second = (model.kind.drawn_regions(model, z, resolution) for model, z in sides)
         return first, second
 
     def pilot_distance(self) -> float:
         """The mean Jaccard distance within a few pairs: a quick way to choose among couplings."""
-        pairs = self.sample(_JUDGING_PAIRS, stream(0, Stream.COUPLING_PILOT, 1))
-        kinds = self.first.kind, self.second.kind
-        a, b = (kind.regions(side, kind.resolutions[0]) for kind, side in zip(kinds, pairs, strict=True))
-        return float(a.paired(b, 1).mean())
+        scores = self.scores(_JUDGING_PAIRS, stream(0, Stream.COUPLING_PILOT, 1))
+        a, b = self.regions(scores, self.first.kind.resolutions[0])
+        return float(a.estimates(b, 1, _JUDGING_NOISE).mean())
 
 
 def couple(first: PointDistributionModel, second: PointDistributionModel) -> Coupling:
@@ -89,11 +95,6 @@ def candidates(first: PointDistributionModel, second: PointDistributionModel) ->
     z, turned = on_means.scores(_FITTING_PAIRS // 2, stream(0, Stream.COUPLING_PILOT, 0))
     pairs = zip(a.both_ways(z), b.both_ways(turned), strict=True)
     return on_means, Coupling.from_agreement(first, second, _agreement(a, b, pairs))
-
-
-def _normal_scores(model: PointDistributionModel, n: int, rng: np.random.Generator) -> Floats:
-    """Drawn for the coordinates and then projected, so that no shape hangs on the signs of the modes."""
-    return rng.standard_normal((n, model.mean.size)) @ model.modes.reshape(-1, model.mean.size).T
 
 
 class _Boundary:
@@ -122,7 +123,7 @@ def _agreement(a: _Boundary, b: _Boundary, pairs: Iterable[tuple[Floats, Floats]
         centre = p.mean(axis=0)
         reach = _NORMAL_WEIGHT * 2 * np.linalg.norm(p - centre, axis=1).max()
         ours, theirs = (np.hstack([x - centre, reach * axes[:, 0]]) for x, axes in ((p, p_axes), (q, q_axes)))
-        nearest = (ours @ theirs.T - (theirs**2).sum(axis=1) / 2).argmax(axis=1)
+        nearest = a.kind.nearest(ours, theirs)
         weights = np.outer(elements, np.where(np.arange(p_axes.shape[1]), _SLIDE_WEIGHT, 1))
         partners_moves += (p_axes.mT * weights[:, None]) @ q_axes[nearest] @ b.moves[nearest]
     return np.tensordot(a.moves, partners_moves, ((0, 1), (0, 1)))

@@ -24,6 +24,7 @@ def describe(protocol: Protocol) -> str:
     if p.n_shapes is None:
         return text
     noise = f", noise {p.noise:g}" if p.noise else ""
+    noise += f", rotations up to {p.max_rotation:g} degrees" if p.max_rotation not in (None, 180) else ""
     kind = "training shapes" if p.split == "train" else "shapes"
     return f"{p.n_shapes} {kind}, {p.n_landmarks} landmarks, {p.inputs} inputs{noise}\n{text}"
 

@@ -15,7 +15,7 @@ from .settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class MatchedPairs:
-    """Landmarks drawn from the truth, those from the model that they are matched with, and exact distances.
+    """The scores of shapes from the truth, those of their matches from the model, and their distances.
 
     `standard_error` is that of the mean distance, and None for a single pair.
     """
@@ -30,14 +30,13 @@ def match_coupled(
     coupling: Coupling, settings: Settings, threads: int, progress: Progress | None = None
 ) -> MatchedPairs:
     """Draw coupled samples, and match them as Eq. 4 does."""
-    true, recovered = coupling.sample(settings.n_samples, stream(settings.seed, Stream.COUPLED_SAMPLES))
-    a = coupling.first.kind.regions(true, settings.resolution)
-    b = coupling.second.kind.regions(recovered, settings.resolution)
-    as_drawn = a.paired(b, threads)
+    true, recovered = coupling.scores(settings.n_samples, stream(settings.seed, Stream.COUPLED_SAMPLES))
+    a, b = coupling.regions((true, recovered), settings.resolution)
+    as_drawn = a.estimates(b, threads, noise := a.noise_for_mean(len(a)))
     found = matching.match(a, b, threads, progress)
     matched, moved = as_drawn.copy(), np.flatnonzero(found.columns != np.arange(len(a)))
-    matched[moved] = a.take(moved).paired(b.take(found.columns[moved]), threads)
-    # The matching may be up to 1e-4 above the optimum, and the pairs as drawn are often the optimum itself.
+    matched[moved] = a.take(moved).estimates(b.take(found.columns[moved]), threads, noise)
+    # The matching may be a little above the optimum, and the pairs as drawn are often the optimum itself.
     if as_drawn.sum() <= matched.sum():
         return MatchedPairs(true, recovered, as_drawn, _standard_error(as_drawn))
     # The standard error needs each draw's own share of the total. By duality, that is the sum of the dual
@@ -47,10 +46,11 @@ def match_coupled(
     return MatchedPairs(true, recovered[found.columns], matched, _standard_error(shares))
 
 
-def spread(truth: PointDistributionModel, samples: Floats, settings: Settings, threads: int) -> float:
-    """The distance that the mean shape alone would get: its mean distance from `samples` of the truth."""
-    drawn, mean = (truth.kind.regions(x, settings.resolution) for x in (samples, truth.mean[None]))
-    return float(drawn.paired(mean.take(np.zeros(len(drawn), int)), threads).mean())
+def spread(truth: PointDistributionModel, scores: Floats, settings: Settings, threads: int) -> float:
+    """The distance that the mean shape alone would get: its mean distance from the shapes at `scores`."""
+    drawn = truth.kind.drawn_regions(truth, scores, settings.resolution)
+    means = truth.kind.regions(truth.mean[None], settings.resolution).take(np.zeros(len(drawn), int))
+    return float(drawn.estimates(means, threads, drawn.noise_for_mean(len(drawn))).mean())
 
 
 def _standard_error(shares: Floats) -> float | None:

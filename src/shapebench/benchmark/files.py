@@ -19,10 +19,10 @@ from ..io.challenge_file import DESCRIPTION
 from ..io.landmark_file import read_landmarks, write_long_csv
 from ..io.model_file import model_arrays, model_from_arrays
 from ..kind import Kind
-from .challenge import Challenge, Key
+from .challenge import STATED, Challenge, Key
 from .settings import Settings
 
-KEY_FORMAT_VERSION = 2
+KEY_FORMAT_VERSION = 3
 
 _MAX_DESCRIPTION_BYTES = 2**16
 
@@ -47,7 +47,8 @@ def save_challenge(
     """Write challenge.txt and the shapes into `folder`, made if need be, and list the files.
 
     Args:
-        formats: beside contours.csv, "mat" adds challenge.mat, and "npz" adds challenge.npz.
+        formats: "npz" adds challenge.npz, and for curves "mat" adds challenge.mat. Curves always get
+            contours.csv, and surfaces a file each and project.swproj.
         overwrite: replace a challenge that is there, in every format that it has, so that none goes stale.
     """
     if not isinstance(challenge, Challenge):
@@ -113,12 +114,11 @@ def save_key(key: Key, path: PathLike, *, overwrite: bool = False) -> None:
         "ids": key.challenge.ids,
         "n_landmarks": key.challenge.n_landmarks,
         "landmarks": key.landmarks,
+        **({} if key.points is key.landmarks else {"points": key.points}),
         "matrices": key.transforms.matrices,
         "shifts": key.transforms.shifts,
         "seed": str(key.seed),  # a seed may be wider than any of NumPy's integers
-        "inputs": key.inputs,
-        "noise": key.noise,
-        "split": key.split,
+        **{name: getattr(key, name) for name in STATED},
     }
     write_archive(path, "key", KEY_FORMAT_VERSION, arrays, overwrite=overwrite)
 
@@ -130,29 +130,25 @@ def load_key(path: PathLike) -> Key:
         if "factors" in arrays:  # version 1 held each transform as a complex number, and had no training sets
             factors = as_complex(_checks.points(arrays["factors"], "factors"))
             arrays = {"matrices": plane_matrices(factors), "split": np.array("test"), **arrays}
+        if arrays["format_version"] < 3:
+            arrays["max_rotation"] = np.array(180.0)
         truth = model_from_arrays(arrays)
-        stated = {name: arrays[name].item() for name in ("n_landmarks", "inputs", "noise", "split")}
+        stated = {name: arrays[name].item() for name in ("n_landmarks", *STATED)}
         settings, d = Settings.of(truth, stated | {"rng": int(arrays["seed"].item())}), truth.kind.dimension
         shapes, ids = truth.kind.from_arrays(arrays), tuple(map(str, arrays["ids"]))
-        landmarks = _checks.frozen(_checks.landmarks(arrays["landmarks"], "landmarks", dimension=d))
+        points = landmarks = _checks.landmarks(arrays["landmarks"], "landmarks", dimension=d)
+        if "points" in arrays:
+            points = _checks.landmarks(arrays["points"], "points", dimension=d)
         matrices = np.array(_checks.point_sets(arrays["matrices"], "matrices", dimension=d))
         shifts = _checks.points(arrays["shifts"], "shifts", dimension=d)
-        counts = set(map(len, (ids, set(ids), shapes, landmarks, matrices, shifts)))
-        if len(counts) > 1 or landmarks.shape[1] not in (truth.n_landmarks, settings.n_landmarks):
+        counts = set(map(len, (ids, set(ids), shapes, landmarks, points, matrices, shifts)))
+        sizes = truth.n_landmarks, settings.n_landmarks
+        if len(counts) > 1 or points.shape[1] != sizes[0] or landmarks.shape[1] not in sizes:
             raise ValueError("its arrays disagree in size")
         if not (np.linalg.det(matrices) > 0).all():
             raise ValueError("its transforms are not ones that generate makes")
     challenge = Challenge(shapes, truth.kind.disclosed(), settings.n_landmarks, ids)
-    return Key(
-        truth,
-        challenge,
-        landmarks,
-        Similarities(matrices, shifts),
-        settings.seed,
-        settings.inputs,
-        settings.noise,
-        settings.split,
-    )
+    return Key.of(truth, challenge, landmarks, points, Similarities(matrices, shifts), settings)
 
 
 def save_landmarks(landmarks: Any, challenge: Challenge, path: PathLike, *, overwrite: bool = False) -> None:

@@ -17,11 +17,12 @@ from .challenge import Key
 MOST_TURN = np.radians(30)
 
 
-def recover(landmarks: Floats, key: Key) -> tuple[PointDistributionModel, tuple[str, ...]]:
+@single_threaded_blas()
+def recover(landmarks: Floats, key: Key, threads: int) -> tuple[PointDistributionModel, tuple[str, ...]]:
     """The model, and the ids of the turned shapes. Those alone are re-posed: there is no Procrustes step."""
     poses, turned = find_poses(landmarks, key)
     posed = poses.apply(landmarks)
-    model = PointDistributionModel.fit(posed, kind=key.truth.kind.joining(posed, key))
+    model = PointDistributionModel.fit(posed, kind=key.truth.kind.joining(posed, poses, key, threads))
     return model, tuple(key.challenge.ids[i] for i in turned)
 
 

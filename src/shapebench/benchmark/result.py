@@ -17,7 +17,7 @@ from ..model import PointDistributionModel
 from .settings import Settings
 
 PROTOCOL_VERSION = 2
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 ACCURACY = 1e-4  # of a mean over a matching
 
@@ -43,6 +43,7 @@ class Protocol:
     n_shapes: int | None = None
     n_landmarks: int | None = None
     inputs: str | None = None
+    max_rotation: float | None = None
     noise: float | None = None
     transforms: str | None = None
     challenge_seed: int | None = None
@@ -104,9 +105,10 @@ class Score:
         model_hash: of the model that was scored, before any alignment.
         aligned: whether the model was shifted, turned and scaled onto the truth first.
         correspondence_error: the mean miss, when true landmarks are carried from one shape to another by the
-            method's correspondence. On a contour, it is a share of the length.
+            method's correspondence. On a contour, it is a share of the length; on a surface, of the mean
+            shape's rms radius.
         shape_errors: (n,) the same for each shape, in the challenge's order.
-        landmark_errors: (k,) the same at each true landmark.
+        landmark_errors: (k,) the same at each true landmark or vertex.
         turned: the ids of the shapes that were re-posed before the fit, because their landmarks put them
             more than 30° from the others' pose. The usual cause is a wrong start.
         out_of_order: how many shapes have landmarks out of order.

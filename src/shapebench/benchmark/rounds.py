@@ -91,15 +91,15 @@ class _Side:
         self.pilots = self._sample(_PILOTS).regions
 
     def _sample(self, n: int, *indices: int) -> RasterCache:
-        landmarks = self.model.sample(n, rng=stream(self.settings.seed, self.purpose, *indices))
-        return RasterCache(self.model.kind.regions(landmarks, self.settings.resolution))
+        scores = self.model.scores(n, stream(self.settings.seed, self.purpose, *indices))
+        return RasterCache(self.model.kind.drawn_regions(self.model, scores, self.settings.resolution))
 
     def draw(self, index: int, copy: int) -> RasterCache:
         return self._sample(self.settings.n_samples, index, copy)
 
     def plan(self, *others: "_Side") -> RasterPlan | None:
         pilots = [side.pilots for side in (self, *others)]
-        return self.pilots.plan(pilots, matching.target_noise(self.settings.n_samples))
+        return self.pilots.plan(pilots, matching.target_noise(self.settings.n_samples, self.pilots.accuracy))
 
 
 _Match = Callable[[RasterPlan | None, RasterCache, RasterCache], matching.Matching]

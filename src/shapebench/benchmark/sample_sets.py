@@ -83,7 +83,8 @@ def compare_samples(
     """Measure how well `generated` shapes follow the distribution of `reference` ones, where they lie.
 
     A shape is a (v, 2) polygon, a Shapely Polygon or MultiPolygon, or a binary mask. In a mask, x is the
-    column and y the row. The sets may differ in size and in form, and each needs at least 8 shapes.
+    column and y the row. In 3D, a shape is a mesh or a `Volume`. The sets may differ in size and in form, and
+    each needs at least 8 shapes.
 
     Args:
         rounds: how often the sets are split at random; at least 4.

@@ -10,7 +10,7 @@ from .._types import Floats, Progress, RngLike
 from ..errors import InputError
 from ..truths import ModelLike, load_model
 from .calling import as_array, run_method
-from .challenge import Key, draw_key
+from .challenge import STATED, Key, draw_key
 from .comparison import measure
 from .recovery import recover
 from .result import Score
@@ -25,6 +25,7 @@ def evaluate(
     n_shapes: int | None = None,
     n_landmarks: int | None = None,
     inputs: str | None = None,
+    max_rotation: float | None = None,
     noise: float = Settings.noise,
     split: str = Settings.split,
     reproject: bool = Settings.reproject,
@@ -37,12 +38,12 @@ def evaluate(
     """Generate a challenge from `truth`, run `method` on it, and score the result.
 
     `method` is a name that `methods.get` knows, "oracle", or a function. For curves that is called as
-    `method(contours, closed=..., n_landmarks=...)`. The options are those of `generate`, `score` and
-    `compare`.
+    `method(contours, closed=..., n_landmarks=...)`, and for surfaces as `method(surfaces, n_landmarks=...)`.
+    The options are those of `generate`, `score` and `compare`.
     """
     truth, threads = load_model(truth), _threads.resolve(threads)
     settings = Settings.of(truth, locals())
-    key = draw_key(truth, settings)
+    key = draw_key(truth, settings, threads)
     landmarks = run_method(method, key, threads=threads)
     return score_landmarks(landmarks, key, settings, threads, None, progress)[0]
 
@@ -80,23 +81,22 @@ def score_landmarks(
 ) -> tuple[Score, Floats]:
     """Steps C4 and C5. Returns the score, and the landmarks as they were scored."""
     kind, landmarks, miss = key.truth.kind, returned, None
-    if returned is not key.landmarks:  # the oracle has the truth's count, whatever was asked for
+    if returned is not key.landmarks:  # on curves the oracle has the truth's count, whatever was asked for
         landmarks = given = as_array(returned, key.challenge)
         if settings.reproject:
-            landmarks, mean_miss = kind.reproject(given, key.challenge)
+            landmarks, mean_miss = kind.reproject(given, key, threads)
             miss = None if np.array_equal(given, landmarks) else mean_miss
     correspondence = kind.locate(landmarks, key, threads)
-    model, turned = recover(landmarks, key)
+    model, turned = recover(landmarks, key, threads)
     result = measure(key.truth, model, settings, threads, floor, progress)
+    turns = "any rotation" if key.max_rotation == 180 else f"rotations up to {key.max_rotation:g} degrees"
     protocol = dataclasses.replace(
         result.protocol,
         n_shapes=len(key.landmarks),
         n_landmarks=key.challenge.n_landmarks,
-        inputs=key.inputs,
-        noise=key.noise,
-        transforms=kind.disguise,
+        transforms=f"{turns}, no mirroring, scale log-uniform in [0.5, 2], shifts up to one diameter",
         challenge_seed=key.seed,
-        split=key.split,
+        **{name: getattr(key, name) for name in STATED},
     )
     result = dataclasses.replace(
         result,

@@ -23,6 +23,7 @@ class Settings:
     n_shapes: int
     n_landmarks: int
     inputs: str
+    max_rotation: float
     noise: float = 0.0
     split: str = "test"
     reproject: bool = False
@@ -44,6 +45,7 @@ class Settings:
             n_shapes=_checks.count(raw.n_shapes, "n_shapes", least=2),
             n_landmarks=_checks.count(raw.n_landmarks, "n_landmarks", least=3, most=kind.max_landmarks),
             inputs=_checks.choice(raw.inputs, "inputs", kind.input_modes),
+            max_rotation=abs(_checks.number(raw.max_rotation, "max_rotation", least=0, most=180)),
             noise=abs(_checks.number(raw.noise, "noise", least=0, most=1)),  # -0.0 would name other cells
             split=_checks.choice(raw.split, "split", SPLITS),
             reproject=_checks.flag(raw.reproject, "reproject"),
@@ -58,5 +60,5 @@ class Settings:
         return settings
 
     def round_memory(self, model: PointDistributionModel) -> int:
-        """Bytes for one round: two sets of landmarks, the normal draws behind one, and a matching."""
-        return 3 * model.mean.nbytes * self.n_samples + matching.memory_needed(self.n_samples)
+        """Bytes for one round: its samples and a matching."""
+        return matching.memory_needed(self.n_samples, model.kind.round_bytes(model))

@@ -31,8 +31,14 @@ def compare_samples(
     """Measure how well generated shapes follow reference ones. Neither set is moved."""
     from ..benchmark import sample_sets
     from ..curves.readers.samples import read_samples
+    from ..surfaces.readers.read import holds_surfaces, read_surfaces
 
-    sets = [read_samples(path, **reading) for path in (reference, generated)]
+    sets = [
+        read_surfaces(path, **options.for_surfaces(reading))
+        if holds_surfaces(path, reading.get("pattern"))
+        else read_samples(path, **reading)
+        for path in (reference, generated)
+    ]
     with output.progress_bar("comparing") as progress:
         result = sample_sets.compare_samples(
             *sets, rounds=rounds, max_shapes=max_shapes, rng=seed, threads=threads, progress=progress

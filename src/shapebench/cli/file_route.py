@@ -33,7 +33,7 @@ def generate(
     out: Path = option("-o --out", "DIR", "The folder for the challenge.", ...),
     key: Path | None = option("--key", "FILE", "Where the key goes; by default DIR.key.npz, beside DIR."),
     formats: list[str] | None = choice(
-        "--format", challenge_file.formats(), "Write this as well as CSV; may be repeated."
+        "--format", challenge_file.formats(), "Write this beside the CSV or the meshes; may be repeated."
     ),
     shapes: int | None = option(
         "--shapes", "N", f"Shapes in the challenge; {options.usual('n_shapes')}.", min=2
@@ -44,6 +44,7 @@ def generate(
         "--split", SPLITS, "train: for learning or tuning; no test holds its shapes.", Settings.split
     ),
     seed: int | None = options.SEED,
+    threads: int | None = options.THREADS,
     overwrite: bool = options.OVERWRITE,
     as_json: bool = options.JSON,
 ) -> None:
@@ -56,7 +57,9 @@ def generate(
     # If the key's folder is above the challenge's, it may be made along with that.
     if os.path.lexists(key) or not out.resolve().is_relative_to(key.parent.resolve()):
         check_writable(key, overwrite=overwrite)
-    made, secret = generate_challenge(truth, n_shapes=shapes, noise=noise, split=split, rng=seed, **challenge)
+    made, secret = generate_challenge(
+        truth, n_shapes=shapes, noise=noise, split=split, rng=seed, threads=threads, **challenge
+    )
     written = files.save_challenge(made, out, formats=formats or (), overwrite=overwrite)
     files.save_key(secret, key, overwrite=overwrite)
     if as_json:

@@ -1,5 +1,7 @@
-"""`shapebench model fit`: from a user's outlines to a true model."""
+"""`shapebench model fit`: from a user's outlines or meshes to a true model."""
 
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,9 +13,10 @@ from ..curves.fitting import DEFAULT_LANDMARKS, fit_outlines
 from ..curves.kind import Curve
 from ..curves.screening import order
 from ..errors import InputError
-from ..findings import Suspects
+from ..findings import Fit, Suspects
 from ..io.atomic import check_writable
 from ..io.model_file import save_model
+from ..model import PointDistributionModel
 from . import options, output
 from .model import summary
 from .options import argument, choice, flag, option
@@ -46,7 +49,9 @@ def _landmarks_or_outlines(shapes: list[Floats], *, resampled: bool) -> str:
 
 def fit(
     *,
-    file: Path = argument("FILE", "Outlines: a file, or a folder of files."),
+    file: Path = argument(
+        "FILE", "Outlines, meshes in correspondence or a Statismo .h5: a file or a folder."
+    ),
     out: Path = option("-o --out", "MODEL", "The model file to write.", ...),
     is_open: bool = flag("--open", "The outlines have two ends, which correspond."),
     closed: bool = flag("--closed", "Each outline's last point joins its first."),
@@ -60,15 +65,26 @@ def fit(
     no_resample: bool = flag("--no-resample", "The points are landmarks already: keep them."),
     find_start: bool = flag("--find-start", "The closed outlines share no start point: search for one."),
     keep_start: bool = flag("--keep-start", "Their first points correspond, even if it does not look so."),
-    mirror: bool = flag("--mirror", "Mirror the outlines that are mirror images of the majority."),
+    mirror: bool = flag("--mirror", "Mirror the shapes that are mirror images of the majority."),
     suspects: Any = choice(
-        "--suspects", get_args(Suspects), "For outlines that would ruin the model.", "refuse"
+        "--suspects", get_args(Suspects), "For shapes that would ruin the model.", "refuse"
     ),
     overwrite: bool = options.OVERWRITE,
     as_json: bool = options.JSON,
     reading: dict[str, Any],
 ) -> None:
-    """Build a true model from outlines."""
+    """Build a true model from outlines or from surfaces."""
+    from ..surfaces.readers.read import holds_surfaces
+
+    if holds_surfaces(file, reading.get("pattern")):
+        if is_open or closed or landmarks or no_resample or find_start or keep_start:
+            raise typer.BadParameter(
+                f"{file} holds surfaces; --open, --closed, --landmarks, --no-resample and the starts are "
+                "for outlines"
+            )
+        check_writable(out, overwrite=overwrite)
+        _finish(*_fit_surfaces(file, mirror, suspects, reading), "surfaces", out, overwrite, as_json)
+        return
     for wrong, message in (
         (is_open == closed, "say whether the outlines are --open or --closed"),
         (no_resample and landmarks is not None, "--no-resample keeps the file's points, so drop --landmarks"),
@@ -80,7 +96,7 @@ def fit(
             raise typer.BadParameter(message)
     check_writable(out, overwrite=overwrite)
     shapes = Curve.read(file, **reading)
-    try:
+    with _naming(file):
         fitted = fit_outlines(
             shapes,
             closed=closed,
@@ -90,18 +106,51 @@ def fit(
             suspects=suspects,
             spell=_flag,
         )
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    model = fitted.model
-    for remark in fitted.remarks:
-        output.note(remark.describe(shapes.ids))
+    _note_remarks(fitted, shapes.ids)
     if doubt := _landmarks_or_outlines(list(shapes), resampled=not no_resample):
         output.note(doubt)
+    _finish(fitted.model, fitted.n_shapes, "outlines", out, overwrite, as_json)
+
+
+def _fit_surfaces(
+    file: Path, mirror: bool, suspects: Suspects, reading: dict[str, Any]
+) -> tuple[PointDistributionModel, int | None]:
+    """The model, and how many surfaces it came from, if that is known."""
+    from ..surfaces.fitting import fit_surfaces
+    from ..surfaces.readers.read import read_surfaces
+    from ..surfaces.readers.statismo import read_statismo
+
+    if file.suffix.lower() == ".h5" and not file.is_dir():
+        return read_statismo(file), None
+    surfaces = read_surfaces(file, **options.for_surfaces(reading))
+    with _naming(file):
+        fitted = fit_surfaces(surfaces, mirror, suspects, _flag)
+    _note_remarks(fitted, surfaces.ids)
+    return fitted.model, fitted.n_shapes
+
+
+@contextlib.contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _note_remarks(fitted: Fit, ids: Sequence[str]) -> None:
+    for remark in fitted.remarks:
+        output.note(remark.describe(ids))
+
+
+def _finish(
+    model: PointDistributionModel, n_shapes: int | None, nouns: str, out: Path, overwrite: bool, as_json: bool
+) -> None:
     save_model(model, out, overwrite=overwrite)
     if as_json:
-        output.print_json({"file": str(out), "n_outlines": fitted.n_outlines, **summary(model)})
+        output.print_json({"file": str(out), f"n_{nouns}": n_shapes, **summary(model)})
         return
+    source = f", from {n_shapes} {nouns}" if n_shapes else ""
     output.say(
-        f"{printable(str(out))}: {model.n_landmarks} landmarks, {model.kind}, "
-        f"from {fitted.n_outlines} outlines; modes for 95% of the variance: {model.n_modes(0.95)}"
+        f"{printable(str(out))}: {model.kind.describe(model.n_landmarks)}{source}; "
+        f"modes for 95% of the variance: {model.n_modes(0.95)}"
     )

@@ -31,7 +31,7 @@ def list_models(as_json: bool = options.JSON) -> None:
         return
     rows = []
     for name, model in models.items():
-        first, *rest = textwrap.wrap(truths.description(name), 39)
+        first, *rest = textwrap.wrap(truths.description(name), 34)
         rows.append([name, str(model.kind), str(model.n_landmarks), str(model.n_modes(0.95)), first])
         rows += [["", "", "", "", line] for line in rest]
     output.print_table(["name", "kind", "landmarks", "95% modes", "shows (synthetic)"], rows, text_columns=5)
@@ -45,11 +45,12 @@ def show(
     seed: int = option("--seed", "N", "The same seed draws the same samples.", 0, min=0),
     overwrite: bool = options.OVERWRITE,
 ) -> None:
-    """Draw a model's mean, its modes and some samples."""
+    """Draw a model's mean, its modes and some samples. A surface also gets a .vtp file, for ParaView."""
     loaded = truths.load_model(model)
     out = out or Path(f"{Path(model).stem}.png")
     title = printable(Path(model).name)
-    save_model_figure(
+    written = save_model_figure(
         loaded, out, overwrite=overwrite, n_modes=modes, samples=loaded.sample(samples, rng=seed), title=title
     )
-    output.say(printable(str(out)))
+    for path in written:
+        output.say(printable(str(path)))

@@ -40,7 +40,8 @@ def choice(name: str, choices: Iterable[str], summary: str, default: str | None 
 
 def usual(setting: str) -> str:
     """Its default, in words."""
-    return "by default " + ", ".join(f"{kind.defaults[setting]} for {kind.noun}s" for kind in kinds.every())
+    each = (f"{str(kind.defaults[setting]).removesuffix('.0')} for {kind.noun}s" for kind in kinds.every())
+    return f"by default {', '.join(each)}"
 
 
 MODEL = argument("MODEL", "A built-in truth or a model file.")
@@ -54,7 +55,8 @@ NOISE = "Boundary noise, as a share of the shape's rms radius."
 
 _SAMPLES = "Shapes drawn from each model for a matching."
 _ROUNDS = f"Rounds of the paper's delta_b and floors; {usual('rounds')}. 0 skips them."
-_LANDMARKS = "Landmarks wanted on each shape; by default as many as the truth has."
+_LANDMARKS = "Landmarks wanted on each shape; by default as many as a curve's truth has, or 512."
+_ROTATION = f"The largest secret rotation; {usual('max_rotation')}."
 _INPUTS = f"What a method is given; {usual('inputs')}. The paper's control-points are the answer itself."
 _INPUT_MODES = [mode for kind in kinds.every() for mode in kind.input_modes]
 
@@ -67,7 +69,7 @@ _READING = {
     "variable": ("NAME", "The variable of a .mat, .npz or R file."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "part": ("PART", "Of a record or mask with several: landmarks, curves, largest, each..."),
-    "label": ("NAME", "Read only the annotations of this class."),
+    "label": ("NAME", "Read only this class of annotations, or these labels of a volume."),
     "scale": (None, "Multiply each TPS record by its SCALE."),
     "negative": (None, "In a TPS file, -1 -1 is a true point, not a missing one."),
     "size": ("WxH", "Of an .asf file's image, such as 640x480."),
@@ -89,6 +91,7 @@ _GROUPS: dict[str, dict[str, tuple[type, Any]]] = {
     "challenge": {
         "n_landmarks": (int, option("--landmarks", "M", _LANDMARKS, min=3)),
         "inputs": (str, choice("--inputs", _INPUT_MODES, _INPUTS)),
+        "max_rotation": (float, option("--max-rotation", "DEGREES", _ROTATION, min=0, max=180)),
     },
     "reading": {
         name: (str, option(f"--{name}", metavar, summary))
@@ -115,3 +118,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     offered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     offered.__annotations__ = {p.name: p.annotation for p in parameters}
     return offered
+
+
+def for_surfaces(reading: dict[str, Any]) -> dict[str, Any]:
+    """The reading options that were given, if `read_surfaces` has them all."""
+    if others := sorted(reading.keys() - {"label", "pattern"}):
+        raise typer.BadParameter(f"--{others[0]} does not apply to surfaces")
+    return reading

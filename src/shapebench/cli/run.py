@@ -26,16 +26,17 @@ from .output import note, print_json, progress_bar, say
 PAPER_METHODS = ("sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "arc-length")
 
 _METHOD = (
-    "A method's name, or module:function; by default arc-length. With options and a label: "
-    "'LABEL=NAME(OPTION=VALUE, ...)'. May be repeated."
+    "A method's name, or module:function; by default arc-length or closest-point. With options and a "
+    "label: 'LABEL=NAME(OPTION=VALUE, ...)'. May be repeated."
 )
 _COMMAND = "A program as a method: '[LABEL=]prog {input} {output}'. May be repeated."
+_FORMAT = "Of a program's input and output; by default csv, or for surfaces swproj: a folder of meshes."
 _VERSION = "The programs' version. Stored cells of this version are reused without a check."
 _SUITE = (
-    "paper: its three truths and its methods, beside yours. standard: every built-in truth, with your "
-    "methods or else every built-in one."
+    "paper: its three truths and its methods, beside yours. standard and surfaces: every built-in truth "
+    "of contours or of surfaces, with your methods or else every built-in one."
 )
-_REPEATS = f"Challenges from each truth, for ranks; by default 1, or {DEFAULT_REPEATS} in the standard suite."
+_REPEATS = f"Challenges from each truth; by default 1, or {DEFAULT_REPEATS} in a suite but the paper's."
 _SHAPES = f"Shapes in a challenge; {options.usual('n_shapes')}. May be repeated."
 
 
@@ -46,7 +47,7 @@ def run(
     ),
     method: list[str] | None = option("--method -m", "NAME", _METHOD),
     command: list[str] | None = option("--command", "TEMPLATE", _COMMAND),
-    command_format: str = choice("--command-format", formats(), "Of a program's input and output.", "csv"),
+    command_format: str | None = choice("--command-format", formats(), _FORMAT),
     command_version: str | None = option("--command-version", "TEXT", _VERSION),
     suite: str | None = choice("--suite", truths.SUITES, _SUITE),
     repeats: int | None = option("--repeats", "R", _REPEATS, min=1),
@@ -93,7 +94,7 @@ def run(
         study = run_study(
             chosen_truths,
             chosen,
-            repeats=repeats or (DEFAULT_REPEATS if suite == "standard" else 1),
+            repeats=repeats or (DEFAULT_REPEATS if suite not in (None, "paper") else 1),
             out=out,
             n_shapes=shapes or None,
             noise=noise or 0.0,

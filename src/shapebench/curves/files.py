@@ -9,8 +9,9 @@ from .._types import Floats
 from ..errors import InputError
 from ..io.archive import write_archive
 from ..io.atomic import atomic_write
-from ..io.challenge_file import FORMAT_VERSION
 from ..io.landmark_file import write_long_csv
+
+FORMAT_VERSION = 1  # of a challenge
 
 
 def write_contours(

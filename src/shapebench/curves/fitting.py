@@ -1,6 +1,5 @@
 """Step C1: from outlines, or from landmarks, to a true model."""
 
-from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -9,7 +8,7 @@ from .. import _checks, alignment
 from .._blas import single_threaded_blas
 from .._types import Floats, ShapesLike
 from ..errors import InputError
-from ..findings import Finding, Spelling, Suspects, keyword, labels_of, survivors
+from ..findings import Fit, Spelling, Suspects, keyword, labels_of, survivors
 from ..model import PointDistributionModel
 from . import polylines, start
 from .screening.orientation import Corresponding
@@ -17,15 +16,6 @@ from .screening.outlines import screen
 from .splines import MAX_LANDMARKS
 
 DEFAULT_LANDMARKS = 64
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A model, how many outlines it was fitted to, and what was done to them or is doubtful about them."""
-
-    model: PointDistributionModel
-    n_outlines: int
-    remarks: list[Finding]
 
 
 def model_from_outlines(
@@ -109,8 +99,11 @@ def fit_outlines(
         landmarks = polylines.resample_all(curves, n_landmarks, starts, closed=closed)
     _checks.count(landmarks.shape[1], "the number of landmarks", least=3, most=MAX_LANDMARKS)
     model = PointDistributionModel.fit(alignment.align(landmarks), closed=closed, procrustes_aligned=True)
-    left_out = [replace(finding, fault=f"left out, as {finding.fault}", remedy="") for finding in findings]
-    return Fit(model, len(used), left_out + [remark.among(used) for remark in found])
+    return Fit(
+        model,
+        len(used),
+        [finding.left_out() for finding in findings] + [remark.among(used) for remark in found],
+    )
 
 
 def _without_closing_points(curves: list[Floats], how: Corresponding) -> list[Floats]:

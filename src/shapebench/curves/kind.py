@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _checks
 from .._types import Floats
-from ..alignment import Similarities, as_complex, plane_matrices
+from ..alignment import Similarities, as_complex, diameter, plane_matrices
 from ..benchmark.challenge import Key
 from ..findings import Finding
 from ..io.shapes import Shapes
@@ -27,25 +27,24 @@ class Curve(Kind):
 
     closed: bool
 
-    noun, dimension, told, max_landmarks = "contour", 2, ("closed",), splines.MAX_LANDMARKS
+    noun, dimension, told = "contour", 2, ("closed",)
+    max_landmarks = max_points = splines.MAX_LANDMARKS
     defaults: ClassVar = {
         "n_shapes": 800,
         "inputs": "resampled",
+        "max_rotation": 180.0,
         "rounds": 50,
         "resolution": splines.POINTS_PER_CONTOUR,
     }
     input_modes = ("resampled", "control-points")
     resolutions = (splines.LEAST_RESOLUTION, 2**14)
-    disguise = "any rotation, no mirroring, scale log-uniform in [0.5, 2], shifts up to one diameter"
     error_unit = "the contour's length"
     files: ClassVar = {"csv": "contours.csv", "mat": "challenge.mat", "npz": "challenge.npz"}
     truths, suites, methods, adapters = DESCRIPTIONS, SUITES, BUILT_IN, ADAPTERS
 
     present = staticmethod(presentation.present)
-    reproject = staticmethod(reproject.put_back)
     local_axes = staticmethod(boundary.local_axes)
     overlays = staticmethod(overlay.overlays)
-    as_regions = staticmethod(PolygonSet.of)
     generated = staticmethod(as_polygons.polygons)
 
     def __post_init__(self) -> None:
@@ -71,10 +70,15 @@ class Curve(Kind):
             m -= 1
         return m
 
-    def random_transforms(self, n: int, diameter: float, rng: np.random.Generator) -> Similarities:
+    def random_transforms(
+        self, n: int, mean: Floats, max_rotation: float, rng: np.random.Generator
+    ) -> Similarities:
         draws = rng.uniform(-1, 1, (n, 4))
-        turns, sizes, shifts = draws[:, 0], draws[:, 1], draws[:, 2:]
-        return Similarities(plane_matrices(2.0**sizes * np.exp(1j * np.pi * turns)), diameter * shifts)
+        turns, sizes, shifts = draws[:, 0] * (max_rotation / 180), draws[:, 1], draws[:, 2:]
+        return Similarities(plane_matrices(2.0**sizes * np.exp(1j * np.pi * turns)), diameter(mean) * shifts)
+
+    def reproject(self, landmarks: Floats, key: Key, threads: int) -> tuple[Floats, float]:
+        return reproject.put_back(landmarks, key.challenge)
 
     def locate(self, landmarks: Floats, key: Key, threads: int) -> Correspondence:
         placed = placement.place(landmarks, key, threads)
@@ -95,6 +99,10 @@ class Curve(Kind):
     def boundary(self, mean: Floats, deviations: Floats) -> tuple[Floats, Floats]:
         points = boundary.points(np.concatenate([mean[None], deviations]), self.closed)
         return points[0], points[1:]
+
+    @classmethod
+    def as_regions(cls, shapes: Any, name: str, threads: int) -> PolygonSet:
+        return PolygonSet.of(shapes, name)
 
     @classmethod
     def screen(cls, landmarks: Floats, *, aligned: bool) -> list[Finding]:

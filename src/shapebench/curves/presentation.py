@@ -7,7 +7,7 @@ import numpy as np
 from .. import _checks
 from .._random import Stream
 from .._types import Floats
-from ..alignment import as_complex, as_points
+from ..alignment import Similarities, as_complex, as_points
 from ..benchmark.settings import Settings
 from ..model import PointDistributionModel
 from . import polylines, splines
@@ -18,8 +18,10 @@ _NOISE_HARMONICS = 32  # boundary noise has no wave shorter than 1/32 of the con
 def present(
     truth: PointDistributionModel,
     landmarks: Floats,
+    transforms: Similarities,
     settings: Settings,
     streams: Callable[[Stream], np.random.Generator],
+    threads: int,
 ) -> tuple[Floats, Floats]:
     """The contours, and the true landmarks, which move with any noise."""
     n_points = max(splines.POINTS_PER_CONTOUR, 4 * truth.n_landmarks)
@@ -32,7 +34,9 @@ def present(
     if settings.noise:
         contours = contours + _boundary_noise(truth, parameters, settings.noise, streams(Stream.NOISE))
         landmarks = landmarks + _boundary_noise(truth, knots, settings.noise, streams(Stream.NOISE))
-    return contours, landmarks
+    contours = transforms.apply(contours)
+    contours.flags.writeable = False
+    return contours, transforms.apply(landmarks)
 
 
 def _even_parameters(landmarks: Floats, closed: bool, n_points: int, rng: np.random.Generator) -> Floats:

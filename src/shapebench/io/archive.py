@@ -20,13 +20,20 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, Type
 
 
 def write_archive(
-    path: PathLike, content: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool
+    path: PathLike,
+    content: str,
+    version: int,
+    arrays: Mapping[str, Any],
+    *,
+    overwrite: bool,
+    compress: bool = False,
 ) -> None:
     # savez has no allow_pickle before NumPy 2.2, and would store it as one more array.
     if objects := [name for name, value in arrays.items() if np.asarray(value).dtype.hasobject]:
         raise ValueError(f"{objects[0]} cannot be stored without a pickle")
     with atomic_write(path, overwrite=overwrite) as file:
-        np.savez(file, format=f"shapebench-{content}", format_version=version, **arrays)
+        save = np.savez_compressed if compress else np.savez
+        save(file, format=f"shapebench-{content}", format_version=version, **arrays)
 
 
 def read_npy(file: IO[bytes], n_bytes: int) -> NDArray[Any] | None:

@@ -10,7 +10,7 @@ from ..kind import Kind
 from .atomic import atomic_write
 from .landmark_file import columns
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest; a challenge is written in the oldest that its kind allows
 DESCRIPTION = "challenge.txt"
 
 
@@ -33,7 +33,7 @@ def write_challenge(
     for format in formats:
         kind.write(folder / kind.files[format], shapes, ids, n_landmarks, overwrite=overwrite)
     fields = {
-        "format_version": FORMAT_VERSION,
+        "format_version": kind.challenge_version,
         **kinds.to_arrays(kind),
         "n_landmarks": n_landmarks,
         "n_shapes": len(ids),

@@ -11,14 +11,14 @@ from ..model import PointDistributionModel
 from .archive import blaming, read_archive, write_archive
 from .atomic import PathLike
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _ROUND_OFF = 1e-12
 
 
 def save_model(model: PointDistributionModel, path: PathLike, *, overwrite: bool = False) -> None:
     """Write `model` to exactly `path`. An existing file is an error unless `overwrite` is set."""
-    write_archive(path, "model", FORMAT_VERSION, model_arrays(model), overwrite=overwrite)
+    write_archive(path, "model", FORMAT_VERSION, model_arrays(model), overwrite=overwrite, compress=True)
 
 
 def read_model(path: PathLike) -> PointDistributionModel:

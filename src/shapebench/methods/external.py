@@ -34,11 +34,14 @@ class Command:
     landmarks to `{output}`. It may also be told `{n_landmarks}`, `{threads}`, a `{seed}` for its own
     random choices and, for curves, `{closed}` (1 or 0). Other braces are passed on as they are.
 
+    For surfaces, `{input}` is by default the challenge's folder. The program makes `{output}` either a CSV
+    file or a folder with a file of particles for each shape.
+
     Attributes:
         template: the command line. It is split into arguments first and filled in afterwards, so a path
             with spaces stays one argument.
         timeout: seconds after which the program and all that it started are killed; None for no limit.
-        format: of both files: "csv", "mat" or "npz".
+        format: of both files: "csv", "mat" or "npz"; for surfaces, "swproj" or "npz". By default the first.
         version: your word that the program is unchanged for as long as this is. A study then reuses its
             stored cells without running it to check.
     """
@@ -46,7 +49,7 @@ class Command:
     template: str
     _: KW_ONLY
     timeout: float | None = 3600.0
-    format: str = "csv"
+    format: str | None = None
     version: str | None = None
 
     def __post_init__(self) -> None:
@@ -54,7 +57,8 @@ class Command:
             raise InputError(f"a command must be a string, got {type(self.template).__name__}")
         if self.timeout is not None:
             _checks.number(self.timeout, "timeout", least=0.001)
-        _checks.choice(self.format, "format", challenge_file.formats())
+        if self.format is not None:
+            _checks.choice(self.format, "format", challenge_file.formats())
         words = self.words()
         if missing := [p for p in ("{input}", "{output}") if not any(p in word for word in words)]:
             raise InputError(
@@ -109,19 +113,20 @@ class Command:
     ) -> list[Floats]:
         shapes = shapes if isinstance(shapes, Sized) else list(shapes)
         kind, n_landmarks = kinds.of_shapes(shapes)(**keywords), _checks.count(n_landmarks, "n_landmarks")
-        ids, source = numbered_ids(len(shapes)), kind.files[_checks.choice(self.format, "format", kind.files)]
+        ids = numbered_ids(len(shapes))
+        format = _checks.choice(self.format or next(iter(kind.files)), "format", kind.files)
         executable = self.executable()
         with tempfile.TemporaryDirectory(prefix="shapebench-", ignore_cleanup_errors=True) as name:
-            folder = Path(name)
-            output = folder / f"landmarks.{self.format}"
+            (folder := Path(name, "challenge")).mkdir()
+            source, output = kind.exchange(folder, format)
             challenge_file.write_challenge(
-                folder, kind, shapes, ids, n_landmarks=n_landmarks, formats=[self.format], overwrite=False
+                folder, kind, shapes, ids, n_landmarks=n_landmarks, formats=[format], overwrite=False
             )
             values = {
-                "input": folder / source,
+                "input": source,
                 "output": output,
                 "n_landmarks": n_landmarks,
-                **{name: challenge_file.plain(value) for name, value in kind.keywords.items()},
+                **{key: challenge_file.plain(value) for key, value in kind.keywords.items()},
                 "seed": _random.generator(rng).integers(2**31),
                 "threads": _threads.resolve(threads),
             }
@@ -145,7 +150,7 @@ class Command:
                         try:
                             return read_landmarks(output, kind, ids, n_landmarks)
                         except InputError as error:
-                            reason = str(error).replace(f"{folder}{os.sep}", "")
+                            reason = str(error).replace(f"{name}{os.sep}", "")
                             problem += f", but what it wrote cannot be used: {reason}"
                 raise MethodError(f"{program} {problem}{_tail(log)}")
 

@@ -1,4 +1,4 @@
-"""Checking a matching that was found on a raster against reference distances, to within 1e-4.
+"""Checking a matching that was found on a raster against reference distances, to within their `accuracy`.
 
 Three things part its mean from the true optimum:
 
@@ -23,8 +23,8 @@ from .approximate import ApproximateCosts
 REGRET_FACTORS = 0.21, 0.1  # of the two `regret_terms`; they cover nine regrets in ten
 SAMPLED_NOISE_FACTOR = 1.7  # the most by which `misleading_noise` falls short
 
-_BUDGET = 9e-5  # what the solver's gap leaves of 1e-4
-_MAX_REGRET = 6e-5
+_BUDGET = 0.9  # of the accuracy; the solver's gap has the rest
+_MAX_REGRET = 0.6
 _STANDARD_ERRORS = 4.5
 _FIRST_SAMPLE = 352  # pairs of the usual risk
 _OVERSAMPLED = 1.4  # times the usual risk; above it, a pair is more likely to be measured
@@ -45,6 +45,7 @@ def audit(
     hide. Each error then stands for 1 / chance pairs.
     """
     n, columns = costs.n, solution.columns
+    budget, max_regret = _BUDGET * costs.a.accuracy, _MAX_REGRET * costs.a.accuracy
     tickets = _lottery(n) if tickets is None else tickets
     boost = (costs.relative_risks(columns) / _OVERSAMPLED).clip(1, n) ** 3
     thresholds = tickets / boost
@@ -52,23 +53,28 @@ def audit(
     done, share = 0.0, min(_FIRST_SAMPLE / n, 1)
     while True:
         more = np.flatnonzero((done <= thresholds) & (thresholds < share))
-        exact = costs.a.take(more).paired(costs.b.take(columns[more]), threads)
+        exact = _reference(costs, more, columns[more], threads)
         rows = np.concatenate([rows, more])
         errors = np.concatenate([errors, solution.costs[more] / UNIT - exact])
         weights = np.maximum(1 / (share * boost[rows]), 1)
         bias = float(weights @ errors / weights.sum())
         squares = weights * (errors - bias) ** 2
         noise = math.sqrt(squares.sum() / weights.sum())
-        if (regret := likely_regret(noise, solution)) > _MAX_REGRET:
+        if (regret := likely_regret(noise, solution)) > max_regret:
             some = tickets.argsort()[:16]
             misleading = SAMPLED_NOISE_FACTOR * misleading_noise(costs, some, columns[some], threads)
             regret = likely_regret(min(noise, misleading), solution)
-        coarseness = max(regret / _MAX_REGRET, noise / (3 * costs.noise))
+        coarseness = max(regret / max_regret, noise / (3 * costs.noise))
         variance = float(squares @ (weights - 1)) / n**2  # of `bias`; it falls as 1 / share - 1
-        allowed = ((_BUDGET - regret) / _STANDARD_ERRORS) ** 2
+        allowed = ((budget - regret) / _STANDARD_ERRORS) ** 2
         if coarseness > 1 or variance <= allowed:
             return bias, coarseness
         done, share = share, min(1.1 / (1 + (1 / share - 1) * allowed / variance), 1)
+
+
+def _reference(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> Floats:
+    """Where these are not exact, they are several times better than the raster, and their errors average."""
+    return costs.a.take(rows).estimates(costs.b.take(columns), threads, costs.noise / 3)
 
 
 def likely_regret(noise: float, solution: Solution) -> float:
@@ -90,6 +96,6 @@ def regret_terms(noise: float, solution: Solution) -> tuple[float, float]:
 
 def misleading_noise(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> float:
     """The rms error in a block of the matrix, less what whole rows and columns share: that moves no match."""
-    exact = costs.a.take(rows.repeat(len(columns))).paired(costs.b.take(np.tile(columns, len(rows))), threads)
+    exact = _reference(costs, rows.repeat(len(columns)), np.tile(columns, len(rows)), threads)
     errors = costs.rows(rows)[:, columns] / UNIT - exact.reshape(len(rows), -1)
     return float((errors - errors.mean(axis=0) - errors.mean(axis=1, keepdims=True)).std())

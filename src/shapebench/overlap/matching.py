@@ -43,21 +43,21 @@ class Matching:
     prices: Floats
 
 
-def memory_needed(n: int) -> int:
-    """About how many bytes matching n shapes takes, with typical rasters."""
-    return blockwise.memory_needed(n) + 6000 * n
+def memory_needed(n: int, bytes_each: int) -> int:
+    """About how many bytes matching n shapes takes, if so many go to each pair beside the matrix."""
+    return blockwise.memory_needed(n) + bytes_each * n
 
 
-def target_noise(n: int) -> float:
+def target_noise(n: int, accuracy: float = Regions.accuracy) -> float:
     """The rms error of an entry to aim for. Few shapes average less of it away, and cost less to refine."""
-    return 1e-5 * math.sqrt(min(n, 2000))
+    return accuracy / 10 * math.sqrt(min(n, 2000))
 
 
 def match(a: Regions, b: Regions, threads: int, progress: Progress | None = None) -> Matching:
     """Match two sets of equal size."""
     preparations: list[Callable[[], Any]] = [
         lambda: (RasterCache(a, "a"), RasterCache(b, "b")),
-        lambda: a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], target_noise(len(a))),
+        lambda: a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], target_noise(len(a), a.accuracy)),
     ]
     with _threads.kept_threads():
         (first, second), plan = _threads.parallel_map(operator.call, preparations, threads)
@@ -74,7 +74,7 @@ def match_on(
     if len(a) <= _ALWAYS_EXACT:
         plan = None
     while True:
-        costs = ApproximateCosts(a, b, plan, target_noise(len(a)), threads)
+        costs = ApproximateCosts(a, b, plan, target_noise(len(a), a.regions.accuracy), threads)
         solution = blockwise.solve(costs, threads, progress)
         bias, coarseness = audit(costs, solution, threads)
         if coarseness <= 1 or costs.plan is None:

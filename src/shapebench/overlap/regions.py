@@ -1,7 +1,8 @@
 """All that a matching needs to know of shapes. Each kind of shape provides these two classes."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,11 @@ from .spans import Spans
 class RasterPlan(Protocol):
     """A grid of `rows` rows to rasterise on, which can be made up to `most_refinement` times finer."""
 
-    rows: int
-    most_refinement: float
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def most_refinement(self) -> float: ...
 
     def serves(self, pilots: list[Any], planned: list[Any], /) -> bool:
         """Whether it suits sets like `pilots` about as well as the pilots that it was `planned` for."""
@@ -29,6 +33,13 @@ class RasterPlan(Protocol):
 
 class Regions(ABC):
     """A set of regions, such as the insides of polygons."""
+
+    accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
+    tolerances: ClassVar[tuple[float, float]] = (
+        1e-6,
+        2e-3,
+    )  # of a matrix's entries: the least, and the usual
+    raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -44,6 +55,14 @@ class Regions(ABC):
     def paired(self, other: Self, threads: int) -> Floats:
         """The reference distance from each region to the one at its place in `other`. Rasters are audited
         against these."""
+
+    def estimates(self, other: Self, threads: int, noise: float) -> Floats:
+        """The same, to be averaged: each may have an rms error of `noise`, if those are independent."""
+        return self.paired(other, threads)
+
+    def noise_for_mean(self, n: int) -> float:
+        """The `noise` at which n estimates give their mean well within the `accuracy`."""
+        return min(0.15 * math.sqrt(n), 4) * self.accuracy
 
     @classmethod
     @abstractmethod
@@ -67,8 +86,12 @@ class Regions(ABC):
         """An order in which like regions are neighbours, which makes the overlap kernel quicker."""
         return np.arange(len(self))
 
-    def fill_exactly(self, out: Floats, wanted: NDArray[np.bool_], other: Self, threads: int) -> None:
-        """Set `out[i, j]` to the reference distance wherever `wanted[i, j]`."""
+    def fill_exactly(
+        self, out: Floats, wanted: NDArray[np.bool_], other: Self, threads: int, noise: float | None = None
+    ) -> None:
+        """Set `out[i, j]` to the reference distance wherever `wanted[i, j]`, or to an estimate of it."""
+        if not wanted.any():
+            return
         (low, high), (other_low, other_high) = (np.split(s.boxes().T, 2) for s in (self, other))
         for start in range(0, len(self), step := max(1, 2**20 // len(other))):
             part = slice(start, start + step)
@@ -79,7 +102,8 @@ class Regions(ABC):
                 )
             out[part][wanted[part]] = 1.0
             rows, columns = np.nonzero(near)
-            out[part][near] = self.take(rows + start).paired(other.take(columns), threads)
+            a, b = self.take(rows + start), other.take(columns)
+            out[part][near] = a.paired(b, threads) if noise is None else a.estimates(b, threads, noise)
 
     def pilots(self, count: int) -> Self:
         """Up to `count` regions from all over the set."""

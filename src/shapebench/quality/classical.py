@@ -52,7 +52,7 @@ def _kind(distance: Distance, keywords: dict[str, Any]) -> Kind | None:
     """The kind that the keywords name, if any. The Jaccard distance needs one."""
     given = {name: value for name, value in keywords.items() if value is not None}
     if _checks.choice(distance, "distance", get_args(Distance)) == "jaccard" and not given:
-        raise InputError("distance='jaccard' needs closed=True or the like, to make shapes of the landmarks")
+        raise InputError("distance='jaccard' needs closed= or faces=, to make shapes of the landmarks")
     return kinds.from_keywords(given) if given else None
 
 
@@ -93,7 +93,7 @@ def generalisation(
         distance: "landmark" or "jaccard".
         suspects: what to do about shapes that are reversed, mirrored or have missing points: "refuse",
             "leave-out" or "keep".
-        keywords: as for a model, such as `closed=True`. Only the Jaccard distance needs them.
+        keywords: as for a model, `closed=` or `faces=`. Only the Jaccard distance needs them.
     """
     max_modes = _checks.count(max_modes, "max_modes")
     kind = _kind(distance, keywords)
@@ -159,7 +159,7 @@ def specificity(
         if kind is None or distance == "landmark":
             return _nearest_by_landmarks(drawn, parts.scores)
         made, given = (_regions(kind, parts.shapes(scores)) for scores in (drawn, parts.scores))
-        made.fill_matrix(matrix := np.empty((len(made), len(given))), given, 2e-3, cores)
+        made.fill_matrix(matrix := np.empty((len(made), len(given))), given, given.tolerances[1], cores)
         return made.paired(given.take(matrix.argmin(axis=1)), cores)
 
     step = max(_BLOCK_VALUES // max(len(parts.scores), parts.mean.size, 2048), 1)

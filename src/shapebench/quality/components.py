@@ -46,7 +46,7 @@ def components(
     """Check and screen `landmarks`, align them to unit norm if asked, and decompose them."""
     known = kind or kinds.of_shapes(landmarks)
     shapes = _checks.landmarks(landmarks, "landmarks", least_shapes=2, dimension=known.dimension)
-    _checks.count(shapes.shape[1], "the number of landmarks", most=known.max_landmarks)
+    _checks.count(shapes.shape[1], "the number of landmarks", most=known.max_points)
     align = _checks.flag(align, "align")
     if _checks.choice(suspects, "suspects", get_args(Suspects)) != "keep":
         findings = known.screen(shapes, aligned=align)

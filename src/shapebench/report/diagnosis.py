@@ -1,7 +1,7 @@
 """A closer look at what a method returned in a study's first repeat."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .. import _threads, quality
 from .._blas import single_threaded_blas
 from .._types import Floats
 from ..benchmark.coupling import Coupling, couple
-from ..benchmark.distance import MatchedPairs, match_coupled
+from ..benchmark.distance import match_coupled
 from ..benchmark.result import Score
 from ..benchmark.settings import Settings
 from ..errors import InputError
@@ -41,6 +41,14 @@ class Mode:
     counterpart: int | None
 
 
+class Pairs(NamedTuple):
+    """Landmarks drawn from the truth, those from the model that they were matched with, and distances."""
+
+    true: Floats
+    recovered: Floats
+    distances: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
     """What `diagnose` finds.
@@ -57,7 +65,7 @@ class Diagnosis:
     model: PointDistributionModel
     curves: dict[str, quality.Curve]
     modes: list[Mode]
-    pairs: MatchedPairs
+    pairs: Pairs
 
 
 def diagnose(
@@ -80,8 +88,10 @@ def diagnose(
         coupling = couple(truth, model)
         matched = match_coupled(coupling, settings, _threads.resolve(threads))
     farthest = np.argsort(-matched.distances, kind="stable")[:SHOWN_PAIRS]
-    pairs = MatchedPairs(
-        matched.true[farthest], matched.recovered[farthest], matched.distances[farthest], None
+    pairs = Pairs(
+        truth.shapes(matched.true[farthest]),
+        model.shapes(matched.recovered[farthest]),
+        matched.distances[farthest],
     )
     return Diagnosis(sample, score, model, curves, _modes(coupling), pairs)
 

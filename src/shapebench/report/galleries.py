@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -20,19 +21,28 @@ from .sheet import Sheet
 from .text import figure_label
 
 _PALE_BLUE, _PALE_ORANGE = "#b9dbf0", "#f6d0b3"
+_BONE = "#f1eee6"
+_ERRORS = ListedColormap(colormaps["inferno"](np.linspace(1, 0.18, 256)))  # on black, no shading would show
 _MAP_COLUMNS = 4
+
+
+def _draw_plain(sheet: Sheet, kind: Kind, shape: Floats, row: int, column: int, **pen: Any) -> None:
+    """Shaded if it is opaque, and otherwise as a line."""
+    sheet.draw(kind, shape, row, column, **({"filled": True, "color": _BONE} if kind.opaque else pen))
 
 
 def _draw_marked(sheet: Sheet, kind: Kind, shapes: Any, landmarks: Floats, row: int) -> None:
     for column, shape in enumerate(shapes):
-        sheet.draw(kind, shape, row, column, color=style.MUTED, alpha=0.55)
-    sheet.dots(np.stack([sheet.place(landmarks[k], row, k) for k in range(len(shapes))], axis=1))
+        _draw_plain(sheet, kind, shape, row, column, color=style.MUTED, alpha=0.55)
+    sheet.dots(kind, shapes, landmarks, row)
 
 
 def landmarks(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """The first shapes of the challenge, with each method's landmarks coloured by index."""
     samples = [diagnosis.sample for diagnosis in diagnoses.values()]
-    sheet = Sheet(list(diagnoses), len(samples[0].shapes), [shape for s in samples for shape in s.shapes])
+    sheet = Sheet(
+        truth, list(diagnoses), len(samples[0].shapes), [shape for s in samples for shape in s.shapes]
+    )
     for row, sample in enumerate(samples):
         _draw_marked(sheet, truth.kind, sample.shapes, sample.landmarks, row)
     return sheet.figure
@@ -43,7 +53,9 @@ def worst_shapes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosi
     worst = {name: d.sample.worst for name, d in diagnoses.items() if d.sample.worst}
     labels = [label for name in worst for label in (f"{figure_label(name, most=36)}: true", "found")]
     columns = max(len(shapes.ids) for shapes in worst.values())
-    sheet = Sheet(labels, columns, [shape for s in worst.values() for shape in s.shapes], rows_per_group=2)
+    sheet = Sheet(
+        truth, labels, columns, [shape for s in worst.values() for shape in s.shapes], rows_per_group=2
+    )
     for group, (name, shapes) in enumerate(worst.items()):
         for row, points in enumerate((shapes.true_landmarks, shapes.landmarks), 2 * group):
             _draw_marked(sheet, truth.kind, shapes.shapes, points, row)
@@ -55,17 +67,16 @@ def worst_shapes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosi
 
 def error_maps(truth: PointDistributionModel, errors: Mapping[str, Floats]) -> Figure:
     """Each method's correspondence error at the true landmarks, as colour on the true mean shape."""
-    width, height = np.ptp(truth.mean, axis=0)[:2]
-    columns = min(len(errors), _MAP_COLUMNS)
+    width, height = np.ptp(truth.mean @ truth.kind.view(truth.mean), axis=0)[:2]
+    across = _MAP_COLUMNS // (1 + truth.kind.opaque)  # an opaque shape is shown from two sides
+    columns = min(len(errors), across)
     rows = math.ceil(len(errors) / columns)
     inches = 1.9 * np.clip(height / (width or 1), 0.45, 1.1) + 0.8
     figure = Figure(figsize=(style.WIDTH, rows * inches), layout="constrained")
     for index, (name, values) in enumerate(errors.items(), 1):
         # A scale for each, since one poor method would leave the others all in one colour.
-        colours = ScalarMappable(Normalize(0, max(float(values.max()), 1e-4)), "inferno_r")
-        axes = figure.add_subplot(
-            rows, _MAP_COLUMNS, index, aspect="equal", title=figure_label(name, most=28)
-        )
+        colours = ScalarMappable(Normalize(0, max(float(values.max()), 1e-4)), _ERRORS)
+        axes = figure.add_subplot(rows, across, index, aspect="equal", title=figure_label(name, most=28))
         truth.kind.paint(axes, truth.mean, values, colours)
         axes.set_axis_off()
         axes.set_adjustable("datalim")
@@ -76,12 +87,16 @@ def error_maps(truth: PointDistributionModel, errors: Mapping[str, Floats]) -> F
     return figure
 
 
-def _draw_mode(sheet: Sheet, kind: Kind, ends: Floats, row: int, column: int, *, pale: bool = False) -> None:
+def _draw_mode(
+    sheet: Sheet, kind: Kind, ends: Floats, row: int, column: int, *, pale: bool = False, under: bool = False
+) -> None:
+    """Its two ends as lines. An opaque mean shows the move as colour, unless the mode is `under` another."""
+    if kind.opaque and not under:
+        sheet.draw(kind, ends.mean(axis=0), row, column, filled=True, color=_BONE, towards=ends[1])
     colours = (_PALE_BLUE, _PALE_ORANGE) if pale else (style.BLUE, style.ORANGE)
+    width = (1.6 if kind.opaque else 3) if pale else 0.8
     for end, colour in zip(ends, colours, strict=True):
-        sheet.draw(
-            kind, end, row, column, color=colour, linewidth=3 if pale else 0.8, zorder=1 if pale else 2
-        )
+        sheet.draw(kind, end, row, column, color=colour, linewidth=width, zorder=1 if pale else 2)
 
 
 def _mode_caption(model: PointDistributionModel, index: int) -> str:
@@ -94,22 +109,25 @@ def model(shown: PointDistributionModel, n_modes: int, samples: Floats) -> Figur
     columns = min(1 + SHOWN_MODES, max(1 + len(ends), len(samples)))
     mode_rows, sample_rows = (math.ceil(count / columns) for count in (1 + len(ends), len(samples)))
     legend = f"Blue is −{DEVIATIONS} deviations, and orange +{DEVIATIONS}."
+    if shown.kind.opaque:
+        legend = f"At +{DEVIATIONS} deviations, orange moves out and blue in."
     labels = [
         legend if ends else "",
         *[""] * (mode_rows - 1),
         *["samples", *[""] * sample_rows][:sample_rows],
     ]
     sheet = Sheet(
-        labels, columns, [shown.mean, *itertools.chain(*ends), *samples], rows_per_group=len(labels)
+        shown, labels, columns, [shown.mean, *itertools.chain(*ends), *samples], rows_per_group=len(labels)
     )
     for place in range(1 + len(ends)):
-        sheet.draw(shown.kind, shown.mean, *divmod(place, columns), filled=True, color=style.FAINT)
+        if not (place and shown.kind.opaque):
+            sheet.draw(shown.kind, shown.mean, *divmod(place, columns), filled=True, color=style.FAINT)
         sheet.caption(_mode_caption(shown, place - 1) if place else "mean", *divmod(place, columns))
-    sheet.dots(sheet.place(shown.mean, 0, 0)[:, None])
+    sheet.dots(shown.kind, shown.mean[None], shown.mean[None], 0)
     for place, pair in enumerate(ends, 1):
         _draw_mode(sheet, shown.kind, pair, *divmod(place, columns))
     for place, sample in enumerate(samples, mode_rows * columns):
-        sheet.draw(shown.kind, sample, *divmod(place, columns), color=style.INK)
+        _draw_plain(sheet, shown.kind, sample, *divmod(place, columns), color=style.INK)
     return sheet.figure
 
 
@@ -119,7 +137,7 @@ def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> 
     shapes = itertools.chain(
         [truth.mean], *true, *(mode.ends for d in diagnoses.values() for mode in d.modes)
     )
-    sheet = Sheet(["the truth", *diagnoses], 1 + SHOWN_MODES, shapes)
+    sheet = Sheet(truth, ["the truth", *diagnoses], 1 + SHOWN_MODES, shapes)
     for row in range(1 + len(diagnoses)):
         sheet.draw(truth.kind, truth.mean, row, 0, filled=True, color=style.FAINT)
         sheet.caption("mean", row, 0)
@@ -132,7 +150,9 @@ def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> 
             _draw_mode(sheet, diagnosis.model.kind, mode.ends, row, column)
             under = "none like it"
             if mode.counterpart is not None:
-                _draw_mode(sheet, truth.kind, mode_ends(truth, mode.counterpart), row, column, pale=True)
+                _draw_mode(
+                    sheet, truth.kind, mode_ends(truth, mode.counterpart), row, column, pale=True, under=True
+                )
                 under = f"over true {mode.counterpart + 1}"
             sheet.caption(f"{column}: {mode.share:.0%}, {under}", row, column)
     return sheet.figure
@@ -141,7 +161,9 @@ def modes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> 
 def worst_pairs(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """Samples of the truth, filled, under the samples of each recovered model that they were matched with."""
     worst = [diagnosis.pairs for diagnosis in diagnoses.values()]
-    sheet = Sheet(list(diagnoses), len(worst[0].true), [s for w in worst for s in (*w.true, *w.recovered)])
+    sheet = Sheet(
+        truth, list(diagnoses), len(worst[0].true), [s for w in worst for s in (*w.true, *w.recovered)]
+    )
     for row, (diagnosis, pairs) in enumerate(zip(diagnoses.values(), worst, strict=True)):
         for column, distance in enumerate(pairs.distances):
             sheet.draw(truth.kind, pairs.true[column], row, column, filled=True, color=style.FAINT)

@@ -10,8 +10,9 @@ import jinja2
 from matplotlib.figure import Figure
 
 from .. import _text, truths
-from .._types import Progress
+from .._types import Floats, Progress
 from ..benchmark.calling import ORACLE
+from ..model import PointDistributionModel
 from ..study import summary
 from ..study.plan import Condition
 from ..study.ranking import Measure
@@ -42,6 +43,11 @@ class _Figures:
         rendered = {format: style.render(figure, format) for format in dict.fromkeys(["svg", *self.formats])}
         self.files |= {f"{name}.{format}": rendered[format] for format in self.formats}
         return f"data:image/svg+xml;base64,{base64.b64encode(rendered['svg']).decode()}"
+
+    def export(self, name: str, model: PointDistributionModel, values: Mapping[str, Floats]) -> None:
+        self.files |= {
+            name + suffix: content for suffix, content in model.kind.exported(model, values).items()
+        }
 
 
 def build(
@@ -148,6 +154,12 @@ def _section(
         drawn["landmarks"] = galleries.landmarks(truth, diagnoses)
         drawn["modes"] = galleries.modes(truth, diagnoses)
         drawn["worst-pairs"] = galleries.worst_pairs(truth, diagnoses)
+        stem = f"{number}-{text.slug(label)}"
+        figures.export(
+            f"{stem}-truth", truth, {f"error of {_text.printable(m)}": e for m, e in errors.items()}
+        )
+        for k, (name, diagnosis) in enumerate(diagnoses.items(), 1):
+            figures.export(f"{stem}-model-{k}-{text.slug(name)}", diagnosis.model, {})
 
     lengths = [len(curve.modes) for diagnosis in diagnoses.values() for curve in diagnosis.curves.values()]
     n_modes = max(min(truth.n_modes(), CURVE_MODES, *lengths), 1)

@@ -1,5 +1,6 @@
 """A grid of shapes, which the galleries draw on."""
 
+import functools
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from .._types import Floats
 from ..kind import Kind
+from ..model import PointDistributionModel
 from . import style
 from .text import figure_label
 
@@ -19,12 +21,14 @@ _CAPTION_HEIGHT = 0.2
 
 
 class Sheet:
-    """A grid of shapes at one scale, seen in x and y. It is one plot, in inches, since many are slow."""
+    """A grid of shapes at one scale, seen as `model` is. It is one plot, in inches, since many are slow."""
 
     def __init__(
-        self, labels: Sequence[str], columns: int, shapes: Iterable[Any], rows_per_group: int = 1
-    ) -> None:
-        points = np.concatenate([np.asarray(shape)[:, :2] for shape in shapes])
+        self, model: PointDistributionModel, labels: Sequence[str], columns: int, shapes: Iterable[Floats],
+        rows_per_group: int = 1,
+    ) -> None:  # fmt: skip
+        self.view = model.kind.view(model.mean)
+        points = np.concatenate([shape @ self.view for shape in shapes])
         low, high = points.min(axis=0), points.max(axis=0)
         size = np.maximum(high - low, 1e-6 * (high - low).max() or 1)
         self.width = (style.WIDTH - _LABEL_WIDTH) / columns
@@ -43,8 +47,10 @@ class Sheet:
                 self.axes.axhline(-row * self.height, color=style.FAINT, linewidth=0.5)
 
     def place(self, points: Floats, row: int, column: int) -> Floats:
+        """On the page. Any third coordinate points at the eye."""
         middle = _LABEL_WIDTH + (column + 0.5) * self.width, _CAPTION_HEIGHT / 2 - (row + 0.5) * self.height
-        placed: Floats = (points[:, :2] - self.centre) * self.scale + middle
+        placed: Floats = (points @ self.view - self.centre) * self.scale
+        placed[:, :2] += middle
         return placed
 
     def draw(
@@ -54,8 +60,13 @@ class Sheet:
         pen = pen if filled else {"linewidth": 0.9} | pen
         kind.draw(self.axes, shape, lambda points: self.place(points, row, column), filled=filled, **pen)
 
-    def dots(self, by_index: Floats) -> None:
-        """(m, k, 2) placed landmarks of k shapes, coloured by index, with the first one ringed."""
+    def dots(self, kind: Kind, shapes: Floats, landmarks: Floats, row: int) -> None:
+        """The landmarks of a row's shapes, coloured by index, with the first one ringed."""
+        marked, placed = kind.marked(landmarks[0]), []
+        for column, (shape, points) in enumerate(zip(shapes, landmarks[: len(shapes), marked], strict=True)):
+            place = functools.partial(self.place, row=row, column=column)
+            placed.append(np.where(kind.hidden(shape, points, place)[:, None], np.nan, place(points)[:, :2]))
+        by_index = np.stack(placed, axis=1)
         # A call for each colour keeps the file small; a scatter plot would write out every dot's outline.
         colours = colormaps["turbo"](np.linspace(0.03, 0.97, len(by_index)))
         for points, colour in zip(by_index, colours, strict=True):

@@ -89,18 +89,27 @@ def save_figure_2(study: Study, folder: PathLike) -> None:
 
 def save_model_figure(
     model: PointDistributionModel, path: Path, *, n_modes: int, samples: Floats, title: str, overwrite: bool
-) -> None:
-    """Draw a model's mean, its modes and `samples`, in the format that the suffix of `path` names."""
+) -> list[Path]:
+    """Draw a model's mean, its modes and `samples`, in the format that the suffix of `path` names.
+
+    Any file that its kind has for a viewer goes beside it. Returns the paths.
+    """
     if (format := path.suffix.lower().removeprefix(".")) not in FIGURE_FORMATS:
         raise InputError(f"{path}: a figure's name must end in {either(f'.{f}' for f in FIGURE_FORMATS)}")
-    check_writable(path, overwrite=overwrite)
+    files = {path: b""} | {path.with_suffix(end): c for end, c in model.kind.exported(model, {}).items()}
+    for name in files:
+        check_writable(name, overwrite=overwrite)
     _extras.require("matplotlib", extra="plot", purpose="drawing a model")
     from . import galleries, style
 
-    with style.applied(), atomic_write(path, overwrite=overwrite) as file:
+    with style.applied():
         figure = galleries.model(model, n_modes, samples)
-        figure.suptitle(f"{title}: {model.n_landmarks} landmarks, {model.kind}", y=1, va="bottom")
-        file.write(style.render(figure, format, bbox_inches="tight"))
+        figure.suptitle(f"{title}: {model.kind.describe(model.n_landmarks)}", y=1, va="bottom")
+        files[path] = style.render(figure, format, bbox_inches="tight")
+    for name, content in files.items():
+        with atomic_write(name, overwrite=overwrite) as file:
+            file.write(content)
+    return list(files)
 
 
 def _digest(content: bytes) -> str:

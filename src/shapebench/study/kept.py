@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import kinds
+from .._blas import single_threaded_blas
 from .._types import Floats
 from ..benchmark.challenge import Key
 from ..benchmark.recovery import find_poses
@@ -23,7 +24,7 @@ class WorstShapes:
     errors: Floats
     true_landmarks: Floats
     landmarks: Floats
-    shapes: Any
+    shapes: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +39,25 @@ class KeptLandmarks:
     """
 
     landmarks: Floats
-    shapes: Any
+    shapes: Floats
     kind: Kind
     worst: WorstShapes | None
 
     @classmethod
-    def of(cls, landmarks: Floats, key: Key, shape_errors: Floats) -> Self:
+    @single_threaded_blas()
+    def of(cls, landmarks: Floats, key: Key, shape_errors: Floats, threads: int) -> Self:
         kind, undo, (poses, _) = key.truth.kind, key.transforms.inverse(), find_poses(landmarks, key)
         rows, posed = np.argsort(-shape_errors, kind="stable")[:SHOWN_SHAPES], poses.apply(landmarks)
+        shapes = kind.pictured(key)
         worst = WorstShapes(
             np.array(key.challenge.ids)[rows],
             shape_errors[rows],
             undo.apply(key.landmarks)[rows],
             undo.apply(landmarks)[rows],
-            kind.moved(key.challenge.shapes, undo)[rows],
+            undo.apply(shapes)[rows],
         )
-        first = kind.moved(key.challenge.shapes, poses)[np.arange(len(rows))]
-        return cls(posed, first, kind.joining(posed, key), worst)
+        first = poses.apply(shapes)[np.arange(len(rows))]
+        return cls(posed, first, kind.joining(posed, poses, key, threads), worst)
 
     def to_arrays(self) -> dict[str, Any]:
         worst = {**vars(self.worst)} if self.worst else {}

@@ -50,6 +50,7 @@ class Plan:
     repeats: int
     seed: int
     time_limit: float | None
+    max_rotation: float | None = None  # unless it is the default of the truths' kind
     options: Mapping[str, str] = field(default_factory=dict)
     protocol_version: int = PROTOCOL_VERSION
     shapebench_version: str = __version__
@@ -83,6 +84,9 @@ class Plan:
         own = slot.condition._asdict() | {"rng": self.repeat_seed(slot.repeat)}
         return Settings.of(self.truths[slot.condition.truth], vars(self) | own)
 
+    def landmarks_on(self, truth: PointDistributionModel) -> int:
+        return self.n_landmarks or int(truth.kind.defaults.get("n_landmarks", truth.n_landmarks))
+
     def floor_key(self, slot: Slot) -> str:
         """Names the truth's side of a repeat, which is the same for every method, n and noise."""
         return _key(
@@ -101,10 +105,11 @@ class Plan:
             self.floor_key(slot),
             slot.condition.n_shapes,
             slot.condition.noise,
-            self.n_landmarks or self.truths[slot.condition.truth].n_landmarks,
+            self.landmarks_on(self.truths[slot.condition.truth]),
             self.inputs,
             self.reproject,
             self.methods[slot.method],
+            *([] if self.max_rotation is None else [self.max_rotation]),
         )
 
     def changes_from(self, earlier: "Plan") -> list[str]:

@@ -38,6 +38,7 @@ def run_study(
     noise: float | Iterable[float] = Settings.noise,
     n_landmarks: int | None = None,
     inputs: str | None = None,
+    max_rotation: float | None = None,
     reproject: bool = Settings.reproject,
     n_samples: int = Settings.n_samples,
     rounds: int | None = None,
@@ -105,6 +106,9 @@ def run_study(
         noise=levels(noise, "noise", lambda level: Settings.of(truth, {"noise": level}).noise),
         n_landmarks=None if n_landmarks is None else settings.n_landmarks,
         inputs=settings.inputs,
+        max_rotation=None
+        if settings.max_rotation == truth.kind.defaults["max_rotation"]
+        else settings.max_rotation,
         reproject=settings.reproject,
         n_samples=settings.n_samples,
         rounds=settings.rounds,

@@ -27,7 +27,7 @@ from .kept import KeptLandmarks
 from .plan import Plan
 from .results import Study
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST = "study.json"
 RESULTS = "results.json"

@@ -164,8 +164,9 @@ def how_to_read(repeats: int, by: Measure) -> str:
 def protocol_sentence(plan: Plan) -> str:
     """The settings, as a paper would state them."""
     sizes = ", ".join(map(str, plan.n_shapes))
-    counts = sorted({plan.n_landmarks or truth.n_landmarks for truth in plan.truths.values()})
+    counts = sorted({plan.landmarks_on(truth) for truth in plan.truths.values()})
     noise = f", boundary noise {', '.join(f'{level:g}' for level in plan.noise)}" if any(plan.noise) else ""
+    noise += "" if plan.max_rotation is None else f", rotations up to {plan.max_rotation:g}°"
     moved = " Landmarks were reprojected onto their shapes." if plan.reproject else ""
     matchings = ["one coupled matching"] * (plan.protocol_version >= 2)
     matchings += [plural(plan.rounds, "round")] * (plan.rounds > 0)

@@ -61,14 +61,16 @@ def compute_cell(trial: Trial, floor: Floor, *, keep: bool, progress: Progress |
         return dataclasses.replace(cell, reason=str(error))
     assert score.shape_errors is not None
     return dataclasses.replace(
-        cell, score=score, sample=KeptLandmarks.of(scored, key, score.shape_errors) if keep else None
+        cell,
+        score=score,
+        sample=KeptLandmarks.of(scored, key, score.shape_errors, trial.threads) if keep else None,
     )
 
 
 def _run(trial: Trial, progress: Progress | None) -> tuple[Key, Floats | None, Cell]:
     if trial.shapebench_version != __version__:
         raise InputError(f"a worker has shapebench {__version__}, but the study {trial.shapebench_version}")
-    key = draw_key(trial.truth, trial.settings)
+    key = draw_key(trial.truth, trial.settings, trial.threads)
     landmarks: Floats | None
     if isinstance(trial.method, str):
         landmarks, cell = key.landmarks, Cell(seconds=0.0)

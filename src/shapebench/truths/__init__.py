@@ -50,7 +50,8 @@ def load_model(source: ModelLike) -> PointDistributionModel:
     if isinstance(source, PointDistributionModel):
         return source
     if not isinstance(source, str | os.PathLike):
-        hint = "; fit a model to shapes with model_from_outlines" if isinstance(source, Iterable) else ""
+        hint = "; fit a model to shapes with model_from_outlines or model_from_surfaces"
+        hint = hint if isinstance(source, Iterable) else ""
         raise InputError(f"expected a model, a built-in name or a path, got {type(source).__name__}{hint}")
     if source in names():
         return read_model(Path(package(str(source)).__path__[0], f"{source}.npz"))
@@ -62,6 +63,6 @@ def load_model(source: ModelLike) -> PointDistributionModel:
         return read_model(source)
     except ForeignFormatError as error:
         raise FormatError(
-            f"{error}. If it holds outlines, first make a model of them with `shapebench model fit`, "
-            "or in Python with model_from_outlines"
+            f"{error}. If it holds outlines or meshes, first make a model of them with `shapebench model "
+            "fit`, or in Python with model_from_outlines or model_from_surfaces"
         ) from None

@@ -1,0 +1,75 @@
+// The geometry of surfaces, as Python calls it.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "box_tree.hpp"
+#include "common/binding.hpp"
+#include "measures.hpp"
+
+using namespace shapebench;
+
+namespace {
+
+const Face* faces_of(const Array<std::int32_t>& faces) {
+    require(faces.ndim() == 2 && faces.shape(0) > 0 && faces.shape(1) == 3, "faces must have shape (f, 3)");
+    return reinterpret_cast<const Face*>(faces.data());
+}
+
+const Vector* points_of(const Array<double>& points) {
+    require(points.ndim() == 2 && points.shape(1) == 3, "points must have shape (n, 3)");
+    return reinterpret_cast<const Vector*>(points.data());
+}
+
+Mesh mesh_of(const Array<double>& vertices, const Array<std::int32_t>& faces) {
+    const Mesh mesh{points_of(vertices), faces_of(faces), static_cast<std::size_t>(faces.shape(0))};
+    std::uint32_t greatest = 0;  // a negative index becomes a huge one
+    for (const std::int32_t *index = faces.data(), *end = index + faces.size(); index < end; ++index)
+        greatest = greater(greatest, static_cast<std::uint32_t>(*index));
+    require(greatest < vertices.shape(0), "a face names a vertex that is not there");
+    return mesh;
+}
+
+py::tuple nearest(const BoxTree& tree, const Array<double>& queries) {
+    const Vector* from = points_of(queries);
+    const py::ssize_t n = queries.shape(0);
+    Array<std::int64_t> faces(n);
+    Array<double> weights({n, py::ssize_t{3}}), distances(n);
+    std::int64_t* face = faces.mutable_data();
+    Vector* weight = reinterpret_cast<Vector*>(weights.mutable_data());
+    double* distance = distances.mutable_data();
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < n; ++k) {
+            const Foot foot = tree.nearest(from[k]);
+            face[k] = static_cast<std::int64_t>(foot.face);
+            weight[k] = foot.weights;
+            distance[k] = std::sqrt(foot.square);
+        }
+    });
+    return py::make_tuple(faces, weights, distances);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+    module.def("is_closed", [](const Array<std::int32_t>& faces) {
+        const Face* first = faces_of(faces);
+        const auto n = static_cast<std::size_t>(faces.shape(0));
+        return without_gil([&] { return is_closed(first, n); });
+    });
+    module.def("area_and_volume", [](const Array<double>& vertices, const Array<std::int32_t>& faces) {
+        const Mesh mesh = mesh_of(vertices, faces);
+        const auto [area, volume] = without_gil([&] { return area_and_volume(mesh); });
+        return py::make_tuple(area, volume);
+    });
+
+    py::class_<BoxTree>(module, "BoxTree", py::module_local())
+        .def(py::init([](const Array<double>& vertices, const Array<std::int32_t>& faces) {
+            const Mesh mesh = mesh_of(vertices, faces);
+            require(std::all_of(vertices.data(), vertices.data() + vertices.size(),
+                                [](double x) { return std::abs(x) < 1e300; }),
+                    "vertices must be finite");
+            return without_gil([&] { return BoxTree(mesh); });
+        }))
+        .def("nearest", &nearest);
+}

@@ -1,0 +1,124 @@
+"""Making any mesh bound a region: its faces are made to agree in their winding, and its holes are capped.
+
+Either winding will do, since a point is inside where the surface winds round it at all. A mesh that is closed
+and consistent is left exactly as it is.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._types import Floats, Indices
+from ._native import is_closed
+from .mesh import Faces, Mesh
+
+_SAME_PLACE = 1.23e-9  # of the mesh's size; no round number, so that round coordinates are far from a step
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """Closed `faces` for any vertices in one order.
+
+    Each hole has a fan, from an apex at the mean of its rim. The apexes follow the vertices, and `rims` is
+    the sparse matrix that gives them; None if there is no hole. The mesh's own `n_own` faces come first.
+    """
+
+    faces: Faces
+    n_own: int
+    rims: Any = None
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> Self:
+        if is_closed(mesh.faces):
+            return cls(mesh.faces, len(mesh.faces))
+        faces = _consistent(_welded(mesh))
+        if is_closed(faces):
+            return cls(faces, len(faces))
+        from scipy.sparse import csr_array
+
+        starts, ends = _rim_edges(faces)
+        holes = _holes(starts, ends)
+        caps = np.column_stack([ends, starts, len(mesh.vertices) + holes])
+        weights = 1 / np.bincount(holes)[holes]
+        rims = csr_array((weights, (holes, starts)), shape=(holes.max() + 1, len(mesh.vertices)))
+        return cls(np.concatenate([faces, caps], dtype=np.int32), len(faces), rims)
+
+    def extended(self, vertices: Floats) -> Floats:
+        """(..., v, 3) vertices, or moves of them, followed by those of the apexes."""
+        if self.rims is None:
+            return vertices
+        return np.concatenate([vertices, applied(self.rims, vertices)], axis=-2)
+
+    def mesh(self, vertices: Floats) -> Mesh:
+        return Mesh(self.extended(vertices), self.faces)
+
+
+def closed(mesh: Mesh) -> Mesh:
+    return Closure.of(mesh).mesh(mesh.vertices)
+
+
+def applied(weights: Any, points: Floats) -> Floats:
+    """A (k, v) matrix, sparse or not, times each set of (..., v, 3) points."""
+    columns = np.moveaxis(points, -2, 0)
+    product = weights @ columns.reshape(len(columns), -1)
+    return np.ascontiguousarray(np.moveaxis(product.reshape(len(product), *columns.shape[1:]), 0, -2))
+
+
+def _edges(faces: Faces) -> tuple[Indices, Indices]:
+    """The start and the end of each face's three edges."""
+    return faces.ravel().astype(np.int64), faces[:, [1, 2, 0]].ravel().astype(np.int64)
+
+
+def _welded(mesh: Mesh) -> Faces:
+    """With one index for all the vertices at one place, as files that repeat them need."""
+    offsets = mesh.vertices - mesh.vertices[0]
+    places = np.rint(offsets / (_SAME_PLACE * np.abs(offsets).max() or 1)).astype(np.int64)
+    _, first, place = np.unique(places, axis=0, return_index=True, return_inverse=True)
+    return first[place.ravel()][mesh.faces].astype(np.int32)
+
+
+def _components(n: int, a: Indices, b: Indices) -> Indices:
+    """Labels for n things, of which `a[k]` and `b[k]` are joined."""
+    from scipy.sparse import coo_array, csgraph
+
+    joins = coo_array((np.ones(len(a), bool), (a, b)), shape=(n, n))
+    return np.asarray(csgraph.connected_components(joins, directed=False)[1], np.int64)
+
+
+def _consistent(faces: Faces) -> Faces:
+    """In each connected part, the faces that are wound against the majority are flipped."""
+    if is_closed(faces):
+        return faces
+    # A face that is repeated, or has no three corners, would only hide which faces are neighbours.
+    corners = np.sort(faces, axis=1)
+    firsts = np.sort(np.unique(corners, axis=0, return_index=True)[1])
+    proper = firsts[(np.diff(corners[firsts], axis=1) > 0).all(axis=1)]
+    faces = faces[proper] if len(proper) else faces
+    (starts, ends), n = _edges(faces), len(faces)
+    keys = np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+    order = keys.argsort(kind="stable")
+    _, first, count = np.unique(keys[order], return_index=True, return_counts=True)
+    one, other = order[first[count == 2]], order[first[count == 2] + 1]
+    # Node k is face k as it is, and node n + k is that face flipped. Nodes that agree are joined.
+    clash = n * (starts[one] == starts[other])
+    a, b = one // 3, other // 3
+    labels = _components(2 * n, np.concatenate([a, a + n]), np.concatenate([b + clash, b + n - clash]))
+    kept, flipped = labels[:n], labels[n:]
+    votes = np.bincount(kept, minlength=2 * n) * 2 * n - np.arange(2 * n)  # labels settle a tie
+    return np.where((votes[kept] < votes[flipped])[:, None], faces[:, ::-1], faces)
+
+
+def _rim_edges(faces: Faces) -> tuple[Indices, Indices]:
+    """The edges that no edge in the other direction cancels."""
+    starts, ends = _edges(faces)
+    keys, edge = np.unique(np.minimum(starts, ends) << 32 | np.maximum(starts, ends), return_inverse=True)
+    net = np.bincount(edge, np.sign(ends - starts)).astype(np.int64)
+    low, high, rising = (np.repeat(x, np.abs(net)) for x in (keys >> 32, keys & 0xFFFFFFFF, net > 0))
+    return np.where(rising, low, high), np.where(rising, high, low)
+
+
+def _holes(starts: Indices, ends: Indices) -> Indices:
+    """Which hole each edge of a rim belongs to. Holes that touch are one."""
+    labels = _components(int(starts.max()) + 1, starts, ends)[starts]
+    return np.asarray(np.unique(labels, return_inverse=True)[1], np.int64)

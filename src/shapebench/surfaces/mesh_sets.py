@@ -1,0 +1,158 @@
+"""Sets of closed meshes: the regions of surfaces."""
+
+import itertools
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from .._blas import single_threaded_blas
+from .._threads import parallel_map
+from .._types import Floats, Indices, Singles
+from ..errors import InputError
+from ..overlap.regions import Regions
+from ..overlap.spans import Spans
+from . import _native
+from .closure import closed
+from .mesh import Faces, Mesh, named
+
+if TYPE_CHECKING:
+    from .raster.plan import RayPlan
+
+PAIRED_NOISE = 2e-4  # a fifth of the 1e-3 that `paired` promises
+
+_PAIRS_PER_TASK = 32
+_AT_ONCE = 32  # meshes whose vertices one product makes
+_FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single precision
+
+
+class MeshSet(Regions):
+    """Every distance between meshes is measured with rays, the reference ones too. Numba loads for that."""
+
+    accuracy, tolerances, raster_bytes = 2e-4, (1e-4, 5e-3), 40_000
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Mesh]: ...
+
+    def boxes(self) -> Floats:
+        from .raster import casting, grid
+
+        frame = grid.frame_of(np.zeros(3), np.eye(3))
+        return np.array([casting.box(mesh.vertices, frame) for mesh in self]).reshape(-1, 6)
+
+    def require_finite(self, name: str) -> None:
+        """A user's meshes are checked as they come, and a model's are finite."""
+
+    def paired(self, other: Self, threads: int) -> Floats:
+        """Each depends on its own pair alone."""
+        return self._measured(other, threads, PAIRED_NOISE, np.zeros(len(self), int))
+
+    def estimates(self, other: Self, threads: int, noise: float) -> Floats:
+        from .raster.grid import USUAL_SHARE
+
+        return self._measured(other, threads, noise / USUAL_SHARE, np.arange(len(self)))
+
+    @single_threaded_blas()
+    def _measured(self, other: Self, threads: int, noise: float, staggers: Indices) -> Floats:
+        from .raster.pairs import Gauge
+
+        def task(start: int) -> list[float]:
+            part = slice(start, start + _PAIRS_PER_TASK)
+            return list(
+                map(Gauge(noise).distance, self.take(part), other.take(part), staggers[part].tolist())
+            )
+
+        found = parallel_map(task, range(0, len(self), _PAIRS_PER_TASK), threads)
+        return np.fromiter(itertools.chain(*found), float)
+
+    @classmethod
+    def plan(cls, pilots: list[Self], noise: float) -> "RayPlan":
+        from .raster.grid import USUAL_SHARE
+        from .raster.plan import RayPlan
+
+        with single_threaded_blas():
+            return RayPlan.for_pilots([*pilots], noise / USUAL_SHARE)
+
+    @classmethod
+    def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> list[tuple[Spans, Singles]]:
+        from .raster.rasteriser import rasterise
+
+        with single_threaded_blas():
+            return rasterise([*sets], plan.grid, threads)
+
+    @single_threaded_blas()
+    def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
+        from .raster import matrix
+
+        matrix.fill(out, self, other, tolerance, threads)
+
+
+@dataclass(frozen=True, eq=False)
+class ListedMeshes(MeshSet):
+    """Meshes that are in memory. Their faces may differ."""
+
+    meshes: list[Mesh]
+
+    @classmethod
+    def of(cls, shapes: Any, name: str, threads: int) -> Self:
+        """A user's meshes, checked and closed."""
+        given = named(shapes, name)
+        parts = [given[start : start + 256] for start in range(0, len(given), 256)]
+        found = parallel_map(
+            lambda part: [solid(Mesh.of(s, label), label) for label, s in part], parts, threads
+        )
+        return cls(list(itertools.chain(*found)))
+
+    def __len__(self) -> int:
+        return len(self.meshes)
+
+    def __iter__(self) -> Iterator[Mesh]:
+        return iter(self.meshes)
+
+    def take(self, indices: Indices | slice) -> Self:
+        chosen = self.meshes[indices] if isinstance(indices, slice) else [self.meshes[i] for i in indices]
+        return type(self)(chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnMeshes(MeshSet):
+    """A model's samples, `mean + scores @ moves`. Their vertices are made when they are needed.
+
+    The product is in single precision. `moves` is (r, 3v) and in units of `scale`, so that it always fits.
+    """
+
+    mean: Floats
+    moves: Singles
+    scale: float
+    faces: Faces
+    scores: Floats
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __iter__(self) -> Iterator[Mesh]:
+        for start in range(0, len(self), _AT_ONCE):
+            for offsets in self.scores[start : start + _AT_ONCE].astype(np.float32) @ self.moves:
+                vertices = np.multiply(offsets.reshape(-1, 3), self.scale, dtype=float)
+                vertices += self.mean
+                yield Mesh(vertices, self.faces)
+
+    def take(self, indices: Indices | slice) -> Self:
+        return replace(self, scores=self.scores[indices])
+
+
+def solid(mesh: Mesh, name: str) -> Mesh:
+    """`mesh`, closed, if it encloses any volume."""
+    mesh = closed(mesh)
+    area, volume = _native.area_and_volume(mesh.vertices, mesh.faces)
+    if not 1e-150 < area < 1e150 and np.ptp(mesh.vertices, axis=0).any() and area:
+        raise InputError(f"{name} is too {'small' if area < 1 else 'large'} to measure; rescale it")
+    # Parts that are wound in opposite ways may cancel in that sum, so rays have the last word.
+    if not abs(volume) > _FLAT * area**1.5:
+        from .raster.voxels import enclosed
+
+        if not area or not enclosed(mesh) > _FLAT * area**1.5:
+            raise InputError(f"{name} has no volume: it is flat, even with its holes capped")
+    return mesh

@@ -1,0 +1,1 @@
+"""Meshes cut by parallel rays. Importing any module here loads numba."""

@@ -1,0 +1,110 @@
+"""Choosing one grid for whole sets of meshes, by trying it on a few of them."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ..._types import Floats
+from . import casting
+from .grid import MOST_SIDE, Grid, whitening
+from .rasteriser import volumes_and_errors
+
+if TYPE_CHECKING:
+    from ..mesh_sets import MeshSet
+
+_MOST_ROWS = 2**19
+_STEPS_PER_RAY = 16  # of depth, along a ray's spacing; with few, the overlap kernel's 16-bit sums last long
+_FIRST_SIDE = 48
+_LEAST_SIDE = 24
+_TRIALS = 3
+_MARGIN = 0.04, 5.0  # round the pilots: a share of their box, and standard deviations of its sides
+_OUTLYING = 2.0  # a mesh that reaches this many usual boxes beyond the usual box is left off the grid
+_TOLERATED = 1.25  # times the planned error
+
+
+@dataclass(frozen=True, eq=False)
+class RayPlan:
+    """Rays that are `pitch` apart, over a (2, 3) `box` in a `frame`."""
+
+    frame: Floats
+    box: Floats
+    pitch: float
+
+    @classmethod
+    def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
+        frame = whitening([mesh.vertices for meshes in pilots for mesh in meshes])
+        boxes = [_boxes(meshes, frame) for meshes in pilots]
+        usual = np.median(np.concatenate(boxes), axis=0)
+        margin = _MARGIN[0] * (usual[1] - usual[0]) + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
+        box = _hull(np.concatenate(boxes)) + [[-1], [1]] * margin
+        width = math.sqrt((usual[1] - usual[0])[:2].prod())
+        plan = cls(frame, box, width / _FIRST_SIDE)._allowed()
+        for _ in range(_TRIALS):
+            ratio = plan._error(pilots) / noise
+            plan = replace(
+                plan, pitch=min(plan.pitch / min(ratio, 16) ** 0.55, width / _LEAST_SIDE)
+            )._allowed()
+            if 0.5 < ratio < 2:
+                break
+        return plan
+
+    def _allowed(self) -> Self:
+        """No finer than the limits allow."""
+        width, height, _ = np.maximum(self.box[1] - self.box[0], 1e-300)
+        least = max(math.sqrt(width * height / _MOST_ROWS), max(width, height) / (MOST_SIDE - 1))
+        return replace(self, pitch=max(self.pitch, least))
+
+    @functools.cached_property
+    def grid(self) -> Grid:
+        columns, lines, depth = (max(math.ceil(side / self.pitch), 1) for side in self.box[1] - self.box[0])
+        steps = min(_STEPS_PER_RAY * depth, 2**15, (2**31 - 1) // (columns * lines))  # areas have 32 bits
+        return Grid.over(self.frame, self.box, (columns, lines), steps, 0)
+
+    @property
+    def rows(self) -> int:
+        return self.grid.rows
+
+    @property
+    def most_refinement(self) -> float:
+        return max(_MOST_ROWS / self.rows, 1)
+
+    def _error(self, pilots: "list[MeshSet]") -> float:
+        """The rms error of the distances from the first set to the last."""
+        found = [volumes_and_errors(meshes, self.grid) for meshes in pilots]
+        (volumes, errors), (other_volumes, other_errors) = found[0], found[-1]
+        shares = np.hypot(errors[:, None], other_errors) / np.maximum(volumes[:, None], other_volumes).clip(1)
+        return float(np.sqrt(np.mean(shares**2)))
+
+    def serves(self, pilots: "list[MeshSet]", planned: "list[MeshSet]") -> bool:
+        reach = _hull(np.concatenate([_boxes(meshes, self.frame) for meshes in pilots]))
+        spare = _MARGIN[0] * (reach[1] - reach[0])
+        inside = (reach[0] - spare > self.box[0]).all() and (reach[1] + spare < self.box[1]).all()
+        return bool(inside and self._error(pilots) <= _TOLERATED * self._error(planned))
+
+    def widened(self, sets: "list[MeshSet]") -> Self:
+        boxes = [_boxes(meshes, self.frame) for meshes in sets]
+        inliers = [
+            b[np.abs(b - (u := np.median(b, axis=0))).max(axis=(1, 2)) <= _OUTLYING * np.ptp(u)]
+            for b in boxes
+        ]
+        return replace(self, box=_hull(np.concatenate([self.box[None], *inliers])))._allowed()
+
+    def finer(self, factor: float) -> Self | None:
+        plan = replace(self, pitch=self.pitch / math.sqrt(factor))._allowed()
+        return plan if plan.rows > self.rows else None
+
+
+def _boxes(meshes: "MeshSet", frame: Floats) -> Floats:
+    return np.array([casting.box(mesh.vertices, frame) for mesh in meshes])
+
+
+def _hull(boxes: Floats) -> Floats:
+    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+
+
+def _spread(boxes: Floats) -> Floats:
+    """For each axis, the standard deviation of the two sides."""
+    return np.asarray(np.sqrt(boxes.var(axis=0).mean(axis=0)))

@@ -1,0 +1,89 @@
+"""From meshes to spans: `casting` lists each mesh's ends, and `overlap.kernels.staging` pairs them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import _checks
+from ..._threads import checkpoint
+from ..._types import Floats, Indices, Singles
+from ...overlap import raster
+from ...overlap.kernels import LANES, staging
+from ...overlap.kernels.compilation import kernel
+from ...overlap.kernels.vectors import aligned, moved, pointer
+from ...overlap.spans import Spans
+from .casting import Caster
+from .grid import PAD, Grid, n_sums, variance
+
+if TYPE_CHECKING:
+    from ..mesh_sets import MeshSet
+
+STANDARD_ERRORS = 2.0  # of a mesh's volume, in its risk
+
+_MOST_SLOTS = 250  # spans of one mesh along one ray
+_STAGE_CELLS = 2**22  # rows × slots; they cost memory only as far as they are used
+_NO_ENDS: Indices = np.empty(0, np.int64)
+
+
+def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spans, Singles]]:
+    """Each set's spans, and each mesh's risk."""
+    count = sum(map(len, sets))
+    _checks.require_memory(4 * count * grid.rows, f"casting {grid.rows:,} rays through {count:,} meshes")
+    slots = min(_STAGE_CELLS // grid.rows, _MOST_SLOTS)
+    risks = [np.empty(len(meshes), np.float32) for meshes in sets]
+
+    def fill(k: int, part: slice, out: Spans) -> None:
+        meshes, caster, ready = sets[k].take(part), Caster(), 0
+        stage = staging.empty_stage(grid.rows, slots)
+        results = out.items, out.hulls, out.offsets, out.areas, out.claimed
+        sums, fits = np.zeros((len(meshes), n_sums(grid))), np.empty(len(meshes), bool)
+        for i, mesh in enumerate(meshes):
+            checkpoint()
+            ends, shape = caster.cast(mesh, grid), part.start + i
+            _add_depths(given := _NO_ENDS if ends is None else ends, *grid.size, sums[i])
+            ready, staged = _stage(given, shape, i + 1 == len(meshes), slots, ready, *stage, *results)
+            fits[i] = staged and ends is not None
+        risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
+
+    return list(zip(raster.filled(list(map(len, sets)), grid.rows, slots, fill, threads), risks, strict=True))
+
+
+def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
+    """In cells, of the integrals of the winding numbers. A mesh that leaves the grid has no volume."""
+    caster, sums = Caster(), np.zeros((len(meshes), n_sums(grid)))
+    for mesh, own in zip(meshes, sums, strict=True):
+        _add_depths(_NO_ENDS if (ends := caster.cast(mesh, grid)) is None else ends, *grid.size, own)
+    return np.abs(sums.sum(axis=1)) / 2, _errors(sums, grid)
+
+
+def _errors(sums: Floats, grid: Grid) -> Floats:
+    """A speck that no ray meets shows no error, so each mesh is given a little."""
+    return np.sqrt(variance(sums) + (grid.steps / sum(grid.size)) ** 2)
+
+
+@kernel
+def _add_depths(ends_: Any, columns: int, lines: int, sums_: Any) -> None:
+    """Add up the rays' lengths inside a mesh by line and by column, as `variance` wants them."""
+    ends, sums, reciprocal = pointer(ends_), pointer(sums_), 1 / columns
+    for k in range(len(ends_)):
+        ray, signed = ends[k] >> 17, (ends[k] & 0xFFFF) * ((ends[k] >> 15 & 2) - 1)
+        line = np.int64((ray + 0.5) * reciprocal)
+        sums[PAD + line] += signed
+        sums[2 * PAD + lines + ray - line * columns] += signed
+
+
+@kernel
+def _stage(
+    ends_: Any, shape: int, is_last: bool, slots: int, ready: int, depths_: Any, stage_: Any,
+    items_: Any, hulls_: Any, offsets_: Any, areas_: Any, claimed_: Any,
+) -> tuple[int, bool]:  # fmt: skip
+    """Stage one shape, and close its group if that is complete. Returns what `stage_shape` does."""
+    rows, group, depths, stage = offsets_.shape[1] - 1, shape // LANES, pointer(depths_), aligned(stage_)
+    result = staging.stage_shape(pointer(ends_), len(ends_), shape % LANES, rows, slots, depths, stage, ready)
+    if is_last or (shape + 1) % LANES == 0:
+        staging.close_group(
+            rows, depths, stage, pointer(items_), pointer(hulls_),
+            moved(pointer(offsets_), group * (rows + 1)), moved(pointer(areas_), group * LANES),
+            pointer(claimed_), len(hulls_) // 2 - 1,
+        )  # fmt: skip
+    return result[0], result[1]

@@ -1,0 +1,78 @@
+"""Screening points in space that should correspond: a mesh's vertices, or a method's landmarks.
+
+Poor correspondence passes. What is refused is a shape that has none with the others, or is their mirror
+image.
+"""
+
+import numpy as np
+
+from .. import alignment
+from .._types import Floats
+from ..findings import Finding, sift
+
+_MOST_POINTS = 2048  # that are looked at, for a mirror image
+_CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
+_UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
+_TIMES_THE_USUAL = 4.0
+_STRAY = 1.0, 8.0  # a point misses by this many rms radii, and this many times the usual worst miss
+
+
+def screen(
+    shapes: Floats, mirror_remedy: str = "Mirror them before their landmarks are placed."
+) -> list[Finding]:
+    """The reasons to refuse (n, m, 3) `shapes`."""
+
+    def mirrors(members: list[Floats]) -> Finding:
+        fault = "some shapes are mirror images of the others, as left bones are of right ones"
+        return Finding(np.flatnonzero(mirrored(np.array(members))), fault, mirror_remedy)
+
+    return sift(list(shapes), [_without_extent, mirrors, _unrelated, _strays])[0]
+
+
+def _without_extent(shapes: list[Floats]) -> Finding:
+    found = np.flatnonzero([not np.ptp(shape, axis=0).any() for shape in shapes])
+    return Finding(found, "all the points of some shapes coincide", can_keep=False)
+
+
+def _distances(preshapes: Floats, reference: Floats) -> Floats:
+    return np.asarray(np.sqrt((1 - alignment.best_rotations(preshapes, reference)[1] ** 2).clip(0)))
+
+
+def _most_ordinary(preshapes: Floats) -> Floats:
+    """The one of a few that is nearest to the nearer half of them all."""
+    few = preshapes[:: len(preshapes) // 7 + 1]
+    return max(few, key=lambda one: -np.sort(_distances(preshapes, one))[len(preshapes) // 2])  # type: ignore[no-any-return]
+
+
+def mirrored(shapes: Floats) -> np.typing.NDArray[np.bool_]:
+    """The minority, if the shapes have two hands."""
+    preshapes = alignment.preshapes(shapes[:, :: shapes.shape[1] // _MOST_POINTS + 1])
+    reference = _most_ordinary(preshapes)
+    as_given, reflected = _distances(preshapes, reference), _distances(-preshapes, reference)
+    # A flat or symmetric shape fits either way. So a mirror image must stand out from what shapes differ by.
+    found = (_CLEARLY * reflected < as_given) & (
+        as_given > _CLEARLY * np.median(np.minimum(as_given, reflected))
+    )
+    return np.asarray(found if 2 * found.sum() <= len(found) else ~found)
+
+
+def _unrelated(shapes: list[Floats]) -> Finding:
+    preshapes = alignment.preshapes(np.array(shapes))
+    distances = _distances(preshapes, _most_ordinary(preshapes))
+    usual = np.sort(distances)[len(distances) // 2]
+    found = np.flatnonzero(
+        distances > (_UNRELATED if usual > _UNRELATED else max(_UNRELATED, _TIMES_THE_USUAL * usual))
+    )
+    fault = (
+        "the points of some shapes do not correspond to the others': they are in another order, or damaged"
+    )
+    return Finding(found, fault, can_leave_out=usual <= _UNRELATED)
+
+
+def _strays(shapes: list[Floats]) -> Finding:
+    aligned = alignment.align(np.array(shapes))
+    misses = np.linalg.norm(aligned - np.median(aligned, axis=0), axis=2) * np.sqrt(aligned.shape[1])
+    worst = misses.max(axis=1)
+    found = np.flatnonzero(worst > max(_STRAY[0], _STRAY[1] * np.median(worst)))
+    details = [f" (point {misses[i].argmax()})" for i in found]
+    return Finding(found, "a point of some shapes is far from where it is on the others", details=details)
