@@ -41,11 +41,11 @@ def seconds(function, repeats):
     return statistics.median(times), result
 
 
-def in_new_process(statement):
+def in_new_process(statement, warm_up='sb.compare("kidney", "kidney", n_samples=100, rounds=1)'):
     """The seconds that `statement` takes with the kernels loaded, and the process's peak bytes (Linux)."""
     code = f"""
         import re, time, shapebench as sb
-        sb.compare("kidney", "kidney", n_samples=100, rounds=1)
+        {warm_up}
         start = time.perf_counter()
         {statement}
         peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]

@@ -1,6 +1,7 @@
 """Real outlines and sample files. They are other people's, so they live outside the project.
 
-Set SHAPEBENCH_DATA to a folder that holds outlines/ and formats/; tests that need it skip otherwise.
+Set SHAPEBENCH_DATA to a folder that holds outlines/, surfaces/ and formats/; tests that need it skip
+otherwise.
 """
 
 import csv
@@ -97,3 +98,12 @@ SOUND = CONFIGURATIONS | {
 
 def sound(name):
     return SOUND[name][0]()
+
+
+BONES = ("talus", "patella", "femur", "child_hip")
+
+
+@functools.cache
+def bone(name):
+    """The model of a set of real meshes in correspondence."""
+    return sb.model_from_surfaces(sb.read_surfaces(path("surfaces", f"{name}.npz")))

@@ -57,10 +57,10 @@ PYBIND11_MODULE(_native, module) {
         const auto n = static_cast<std::size_t>(faces.shape(0));
         return without_gil([&] { return is_closed(first, n); });
     });
-    module.def("area_and_volume", [](const Array<double>& vertices, const Array<std::int32_t>& faces) {
+    module.def("volume_and_reach", [](const Array<double>& vertices, const Array<std::int32_t>& faces) {
         const Mesh mesh = mesh_of(vertices, faces);
-        const auto [area, volume] = without_gil([&] { return area_and_volume(mesh); });
-        return py::make_tuple(area, volume);
+        const auto [volume, reach] = without_gil([&] { return volume_and_reach(mesh); });
+        return py::make_tuple(volume, reach);
     });
 
     py::class_<BoxTree>(module, "BoxTree", py::module_local())

@@ -28,17 +28,17 @@ inline bool is_closed(const Face* faces, std::size_t n) {
     return total == 0;
 }
 
-// The area, and the integral of the winding number. That is the volume of a simple mesh that faces outwards.
-inline std::array<double, 2> area_and_volume(const Mesh& mesh) {
+// The integral of the winding number, which is the volume of a simple mesh that faces outwards; and its
+// *reach*, about the greatest distance from the first corner to another.
+inline std::array<double, 2> volume_and_reach(const Mesh& mesh) {
     const Vector origin = mesh.corners(0)[0];
-    double area = 0, volume = 0;
+    double volume = 0, square = 0;
     for (std::size_t k = 0; k < mesh.n_faces; ++k) {
         const auto [a, b, c] = mesh.corners(k);
-        const Vector normal = cross(b - a, c - a);
-        area += std::sqrt(dot(normal, normal));
-        volume += dot(normal, a - origin);
+        volume += dot(cross(b - a, c - a), a - origin);
+        if (k < 256 || k % 16 == 0) square = greater(square, dot(a - origin, a - origin));
     }
-    return {area / 2, volume / 6};
+    return {volume / 6, std::sqrt(square)};
 }
 
 }  // namespace shapebench

@@ -36,7 +36,7 @@ def jaccard_distance_matrix(
     Args:
         a, b: polygons, as (n, v, 2) arrays or sequences of (v_i, 2) arrays; or sequences of meshes.
         tolerance: the most that any entry may differ from its exact value, up to 0.1. For polygons it is
-            proved: 2e-3 by default, and at least 1e-6. For meshes it is five estimated standard errors: 5e-3
+            proved: 2e-3 by default, and at least 1e-6. For meshes it is six estimated standard errors: 5e-3
             by default, and at least 1e-4.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
     """

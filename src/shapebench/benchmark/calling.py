@@ -12,6 +12,7 @@ import numpy as np
 from .. import _blas, _checks, _threads, methods
 from .._types import Floats
 from ..errors import InputError, LandmarkError
+from ..methods.registry import check_suits
 from .challenge import Challenge, Key
 
 ORACLE = "oracle"
@@ -24,6 +25,9 @@ def run_method(method: methods.Method | str, key: Key, *, threads: int | None = 
     function = methods.get(method) if isinstance(method, str) else method
     if not callable(function):
         raise InputError(f"method must be a function or a method's name, got {type(method).__name__}")
+    check_suits(
+        method if isinstance(method, str) else getattr(method, "__name__", "it"), function, key.truth.kind
+    )
     return call_method(function, key.challenge, method_seed(key.seed), _threads.resolve(threads))
 
 

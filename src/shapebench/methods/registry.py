@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import kinds
 from ..errors import InputError, MethodError
+from ..kind import Kind
 from . import protocol
 from .protocol import Method
 
@@ -58,6 +59,17 @@ def get(name: str, /, **options: Any) -> Method:
     method = _load(name, _locate(name))
     _check_options(name, method, options)
     return functools.partial(method, **options) if options else method
+
+
+def check_suits(name: str, method: Method | str, kind: Kind) -> None:
+    """Refuse one of shapebench's own methods if it is for another kind of shape."""
+    module = getattr(getattr(method, "func", method), "__module__", None) or ""
+    for other in kinds.every():
+        if not isinstance(kind, other) and module.startswith(f"{other.__module__.rpartition('.')[0]}."):
+            raise InputError(
+                f"method {name!r} is for {other.noun}s, and the truth is a {kind.noun}; the built-in "
+                f"methods for that are {', '.join(kind.methods)}"
+            )
 
 
 def _locate(name: str) -> str:

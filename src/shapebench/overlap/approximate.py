@@ -60,7 +60,7 @@ class ApproximateCosts:
                 require_finite()
                 plan, widened = plan.widened([self.a, self.b]), True
                 continue
-            refinement = self._risks.best_refinement(plan)
+            refinement = self._risks.best_refinement(plan, self.a.reference_cost)
             if refinement == 1 or not (finer := plan.finer(refinement)):
                 break
             plan = finer

@@ -39,6 +39,7 @@ class Regions(ABC):
         1e-6,
         2e-3,
     )  # of a matrix's entries: the least, and the usual
+    reference_cost: ClassVar[float] = 1.5e5  # of one reference distance, in rows of one pair on a raster
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod
@@ -62,7 +63,7 @@ class Regions(ABC):
 
     def noise_for_mean(self, n: int) -> float:
         """The `noise` at which n estimates give their mean well within the `accuracy`."""
-        return min(0.15 * math.sqrt(n), 4) * self.accuracy
+        return min(0.1 * math.sqrt(n), 4) * self.accuracy
 
     @classmethod
     @abstractmethod

@@ -22,7 +22,6 @@ _Mask = NDArray[np.bool_]
 ALLOWANCE = 4e-4
 
 _HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
-_ROWS_PER_EXACT_PAIR = 1.5e5  # one exact pair costs as much as this many rows of one pair
 
 
 class Risks:
@@ -73,7 +72,7 @@ class Risks:
         greater: Floats = np.maximum(self.shares[0], self.shares[1, columns], dtype=float)
         return greater / min(self.usual, _HIGHEST)
 
-    def best_refinement(self, plan: RasterPlan) -> float:
+    def best_refinement(self, plan: RasterPlan, reference_cost: float) -> float:
         """How much finer than `plan` a raster is cheapest, counting the pairs that must be exact."""
         if not self.any_suspect:
             return 1
@@ -84,6 +83,6 @@ class Risks:
             by_row = self.doubtful(in_a[:: len(in_a) // 128 + 1], some, refinement)
             by_column = self.doubtful(some, in_b[:: len(in_b) // 128 + 1], refinement)
             patched = sum(len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s))
-            return float(refinement * plan.rows * (self.n + 600) + patched * _ROWS_PER_EXACT_PAIR)
+            return float(refinement * plan.rows * (self.n + 600) + patched * reference_cost)
 
         return min((2.0**k for k in range(max(0, int(math.log2(plan.most_refinement))) + 1)), key=cost)

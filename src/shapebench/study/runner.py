@@ -12,6 +12,7 @@ from ..benchmark.rounds import Floor
 from ..benchmark.settings import Settings
 from ..errors import InputError
 from ..io.atomic import PathLike
+from ..methods.registry import check_suits
 from ..truths import ModelLike
 from .arguments import MethodLike, Named, describe_method, levels, named_methods, named_truths
 from .cell import Cell
@@ -92,6 +93,8 @@ def run_study(
     settings = Settings.of(truth, locals() | {"n_shapes": None, "noise": None})  # those may be lists
     store = None if out is None else Store(out)
     chosen = named_methods(methods)
+    for name, method in chosen.items():
+        check_suits(name, method, truth.kind)
     packed = {
         name: (ORACLE, ORACLE)
         if isinstance(method, str)

@@ -15,37 +15,42 @@ from .mesh import Faces, Mesh
 
 _SAME_PLACE = 1.23e-9  # of the mesh's size; no round number, so that round coordinates are far from a step
 
+# Times three whole numbers, with overflow, it gives one that is as good as unique, and far quicker to sort.
+_SCRAMBLE = np.array([0x6C8E9CF570932BD5, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D])
+
 
 @dataclass(frozen=True, eq=False)
 class Closure:
     """Closed `faces` for any vertices in one order.
 
     Each hole has a fan, from an apex at the mean of its rim. The apexes follow the vertices, and `rims` is
-    the sparse matrix that gives them; None if there is no hole. The mesh's own `n_own` faces come first.
+    the sparse matrix that gives them; None if there is no hole. If vertices were `welded`, the faces suit
+    only meshes in which the same ones coincide. `idle` vertices are in no face, and are moved onto one that
+    is, so that they stretch no grid.
     """
 
     faces: Faces
-    n_own: int
-    rims: Any = None
+    rims: Any
+    idle: Indices
+    welded: bool
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
-        if is_closed(mesh.faces):
-            return cls(mesh.faces, len(mesh.faces))
-        faces = _consistent(_welded(mesh))
-        if is_closed(faces):
-            return cls(faces, len(faces))
-        from scipy.sparse import csr_array
-
-        starts, ends = _rim_edges(faces)
-        holes = _holes(starts, ends)
-        caps = np.column_stack([ends, starts, len(mesh.vertices) + holes])
-        weights = 1 / np.bincount(holes)[holes]
-        rims = csr_array((weights, (holes, starts)), shape=(holes.max() + 1, len(mesh.vertices)))
-        return cls(np.concatenate([faces, caps], dtype=np.int32), len(faces), rims)
+        faces, rims, welded, n = mesh.faces, None, False, len(mesh.vertices)
+        if not is_closed(faces):
+            faces = _welded(mesh)
+            welded, faces = not np.array_equal(faces, mesh.faces), _consistent(faces)
+            if not is_closed(faces):
+                faces, rims = _capped(faces, n)
+        used = np.zeros(n + len(faces), bool)
+        used[faces] = True
+        return cls(faces, rims, np.flatnonzero(~used[:n]), welded)
 
     def extended(self, vertices: Floats) -> Floats:
         """(..., v, 3) vertices, or moves of them, followed by those of the apexes."""
+        if len(self.idle):
+            vertices = vertices.copy()
+            vertices[..., self.idle, :] = vertices[..., self.faces[0, :1], :]
         if self.rims is None:
             return vertices
         return np.concatenate([vertices, applied(self.rims, vertices)], axis=-2)
@@ -74,8 +79,8 @@ def _welded(mesh: Mesh) -> Faces:
     """With one index for all the vertices at one place, as files that repeat them need."""
     offsets = mesh.vertices - mesh.vertices[0]
     places = np.rint(offsets / (_SAME_PLACE * np.abs(offsets).max() or 1)).astype(np.int64)
-    _, first, place = np.unique(places, axis=0, return_index=True, return_inverse=True)
-    return first[place.ravel()][mesh.faces].astype(np.int32)
+    _, first, place = np.unique(places @ _SCRAMBLE, return_index=True, return_inverse=True)
+    return first[place][mesh.faces].astype(np.int32)
 
 
 def _components(n: int, a: Indices, b: Indices) -> Indices:
@@ -92,7 +97,7 @@ def _consistent(faces: Faces) -> Faces:
         return faces
     # A face that is repeated, or has no three corners, would only hide which faces are neighbours.
     corners = np.sort(faces, axis=1)
-    firsts = np.sort(np.unique(corners, axis=0, return_index=True)[1])
+    firsts = np.sort(np.unique(corners @ _SCRAMBLE, return_index=True)[1])
     proper = firsts[(np.diff(corners[firsts], axis=1) > 0).all(axis=1)]
     faces = faces[proper] if len(proper) else faces
     (starts, ends), n = _edges(faces), len(faces)
@@ -107,6 +112,16 @@ def _consistent(faces: Faces) -> Faces:
     kept, flipped = labels[:n], labels[n:]
     votes = np.bincount(kept, minlength=2 * n) * 2 * n - np.arange(2 * n)  # labels settle a tie
     return np.where((votes[kept] < votes[flipped])[:, None], faces[:, ::-1], faces)
+
+
+def _capped(faces: Faces, n_vertices: int) -> tuple[Faces, Any]:
+    """With the fans, and the `rims`."""
+    from scipy.sparse import csr_array
+
+    starts, ends = _rim_edges(faces)
+    holes = _holes(starts, ends)
+    rims = csr_array((1 / np.bincount(holes)[holes], (holes, starts)), shape=(holes.max() + 1, n_vertices))
+    return np.concatenate([faces, np.column_stack([ends, starts, n_vertices + holes])], dtype=np.int32), rims
 
 
 def _rim_edges(faces: Faces) -> tuple[Indices, Indices]:

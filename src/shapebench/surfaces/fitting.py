@@ -11,7 +11,7 @@ from ..findings import Finding, Fit, Spelling, Suspects, keyword, labels_of, sur
 from ..model import PointDistributionModel
 from . import screening
 from .mesh import Faces, Mesh, named
-from .mesh_sets import solid
+from .mesh_sets import solids
 
 _SAME_VERTICES = (
     "A model needs meshes in correspondence, with the same vertices in the same order: register them first"
@@ -57,8 +57,7 @@ def fit_surfaces(surfaces: Any, mirror: bool, suspects: Suspects, spell: Spellin
             raise InputError(f"{counts}. {_SAME_VERTICES}")
         if not np.array_equal(mesh.faces, first.faces) and _triangles(mesh.faces) != _triangles(first.faces):
             raise InputError(f"{first_name} and {name} have different faces. {_SAME_VERTICES}")
-    for name, mesh in meshes.items():
-        solid(mesh, name)
+    solids(list(meshes.items()))
 
     vertices, remarks = np.array([mesh.vertices for mesh in meshes.values()]), []
     if mirror and (flipped := screening.mirrored(vertices)).any():

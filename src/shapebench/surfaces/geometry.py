@@ -25,12 +25,12 @@ def vertex_normals(mesh: Mesh) -> tuple[Floats, Floats]:
     normals, corners, n = face_normals(mesh), mesh.faces.ravel(), len(mesh.vertices)
     values = [*normals.T, np.linalg.norm(normals, axis=1) / 3]
     *sums, areas = (np.bincount(corners, value.repeat(3), n).astype(float) for value in values)
-    outwards = -1 if _native.area_and_volume(mesh.vertices, mesh.faces)[1] < 0 else 1
+    outwards = -1 if _native.volume_and_reach(mesh.vertices, mesh.faces)[0] < 0 else 1
     return outwards * unit(np.column_stack(sums)), areas
 
 
 def area(mesh: Mesh) -> float:
-    return _native.area_and_volume(mesh.vertices, mesh.faces)[0]
+    return float(np.linalg.norm(face_normals(mesh), axis=1).sum())
 
 
 def size_of(points: Floats) -> float:

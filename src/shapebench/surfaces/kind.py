@@ -20,13 +20,14 @@ from ..io.shapes import Shapes
 from ..kind import Correspondence, Kind
 from ..model import PointDistributionModel
 from . import files, geometry, presentation, rotations, warp
-from .closure import Closure, applied
+from .closure import Closure, applied, closed
 from .mesh import MAX_FACES, Faces, Mesh, Volume, checked_faces, is_mesh
 from .mesh_sets import DrawnMeshes, ListedMeshes, solid
 from .truths import DESCRIPTIONS, SUITES
 
 _MARKED = 128
 _EXPORTED_MODES = 10
+_NOT_XML = str.maketrans('<>&"', "‹›＆”")  # VTK writes an array's name without escaping it
 
 _drawn: "weakref.WeakKeyDictionary[PointDistributionModel, DrawnMeshes]" = weakref.WeakKeyDictionary()
 
@@ -106,7 +107,7 @@ class Surface(Kind):
         super().check(mean)
         if self.anchors is not None and mean.shape != self.anchors.shape:
             raise InputError(f"there are {len(self.anchors)} anchors for {len(mean)} landmarks")
-        solid(Mesh.of(self.mesh(mean), "the mean shape"), "the mean shape")
+        solid(closed(Mesh.of(self.mesh(mean), "the mean shape")), "the mean shape")
 
     @functools.cached_property
     def _weights(self) -> Floats:
@@ -197,7 +198,7 @@ class Surface(Kind):
     @classmethod
     def generated(cls, shapes: Iterable[tuple[str, Any]]) -> list[Any]:
         meshes = ((name, shape.mesh() if isinstance(shape, Volume) else shape) for name, shape in shapes)
-        return [solid(Mesh.of(mesh, name), name) for name, mesh in meshes]
+        return [solid(closed(Mesh.of(mesh, name)), name) for name, mesh in meshes]
 
     @classmethod
     def screen(cls, landmarks: Floats, *, aligned: bool) -> list[Finding]:
@@ -267,7 +268,8 @@ class Surface(Kind):
         modes = {
             f"mode {k}": move for k, move in enumerate(self._moves(model.deviations[:_EXPORTED_MODES]), 1)
         }
-        return {".vtp": encode_mesh(self.mesh(model.mean), ".vtp", {**values, **modes})}
+        named = {name.translate(_NOT_XML): array for name, array in values.items()}
+        return {".vtp": encode_mesh(self.mesh(model.mean), ".vtp", named | modes)}
 
 
 def _first(value: Any) -> Any:

@@ -8,36 +8,40 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .. import _checks
 from .._blas import single_threaded_blas
 from .._threads import parallel_map
 from .._types import Floats, Indices, Singles
 from ..errors import InputError
 from ..overlap.regions import Regions
 from ..overlap.spans import Spans
-from . import _native
-from .closure import closed
-from .mesh import Faces, Mesh, named
+from . import _native, geometry
+from .closure import Closure
+from .mesh import Faces, Mesh, is_mesh, named
+from .raster import grid
 
 if TYPE_CHECKING:
     from .raster.plan import RayPlan
 
-PAIRED_NOISE = 2e-4  # a fifth of the 1e-3 that `paired` promises
+PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
 
 _PAIRS_PER_TASK = 32
 _AT_ONCE = 32  # meshes whose vertices one product makes
+_SIZES = 1e-60, 1e60  # whose fourth powers are still numbers
+_PLAINLY_SOLID = 1e-4  # a volume, as a share of the reach cubed
 _FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single precision
 
 
 class MeshSet(Regions):
     """Every distance between meshes is measured with rays, the reference ones too. Numba loads for that."""
 
-    accuracy, tolerances, raster_bytes = 2e-4, (1e-4, 5e-3), 40_000
+    accuracy, tolerances, reference_cost, raster_bytes = 2e-4, (1e-4, 5e-3), 1e7, 40_000
 
     @abstractmethod
     def __iter__(self) -> Iterator[Mesh]: ...
 
     def boxes(self) -> Floats:
-        from .raster import casting, grid
+        from .raster import casting
 
         frame = grid.frame_of(np.zeros(3), np.eye(3))
         return np.array([casting.box(mesh.vertices, frame) for mesh in self]).reshape(-1, 6)
@@ -47,33 +51,29 @@ class MeshSet(Regions):
 
     def paired(self, other: Self, threads: int) -> Floats:
         """Each depends on its own pair alone."""
-        return self._measured(other, threads, PAIRED_NOISE, np.zeros(len(self), int))
+        return self._measured(other, threads, PAIRED_NOISE, independent=False)
 
     def estimates(self, other: Self, threads: int, noise: float) -> Floats:
-        from .raster.grid import USUAL_SHARE
-
-        return self._measured(other, threads, noise / USUAL_SHARE, np.arange(len(self)))
+        return self._measured(other, threads, noise / grid.USUAL_SHARE, independent=True)
 
     @single_threaded_blas()
-    def _measured(self, other: Self, threads: int, noise: float, staggers: Indices) -> Floats:
+    def _measured(self, other: Self, threads: int, noise: float, *, independent: bool) -> Floats:
         from .raster.pairs import Gauge
 
         def task(start: int) -> list[float]:
-            part = slice(start, start + _PAIRS_PER_TASK)
-            return list(
-                map(Gauge(noise).distance, self.take(part), other.take(part), staggers[part].tolist())
-            )
+            part, gauge = slice(start, start + _PAIRS_PER_TASK), Gauge(noise, learns=independent)
+            staggers = itertools.count(start) if independent else itertools.repeat(0)
+            return list(map(gauge.distance, self.take(part), other.take(part), staggers))
 
         found = parallel_map(task, range(0, len(self), _PAIRS_PER_TASK), threads)
         return np.fromiter(itertools.chain(*found), float)
 
     @classmethod
     def plan(cls, pilots: list[Self], noise: float) -> "RayPlan":
-        from .raster.grid import USUAL_SHARE
         from .raster.plan import RayPlan
 
         with single_threaded_blas():
-            return RayPlan.for_pilots([*pilots], noise / USUAL_SHARE)
+            return RayPlan.for_pilots([*pilots], noise / grid.USUAL_SHARE)
 
     @classmethod
     def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> list[tuple[Spans, Singles]]:
@@ -100,10 +100,7 @@ class ListedMeshes(MeshSet):
         """A user's meshes, checked and closed."""
         given = named(shapes, name)
         parts = [given[start : start + 256] for start in range(0, len(given), 256)]
-        found = parallel_map(
-            lambda part: [solid(Mesh.of(s, label), label) for label, s in part], parts, threads
-        )
-        return cls(list(itertools.chain(*found)))
+        return cls(list(itertools.chain(*parallel_map(solids, parts, threads))))
 
     def __len__(self) -> int:
         return len(self.meshes)
@@ -144,15 +141,35 @@ class DrawnMeshes(MeshSet):
 
 
 def solid(mesh: Mesh, name: str) -> Mesh:
-    """`mesh`, closed, if it encloses any volume."""
-    mesh = closed(mesh)
-    area, volume = _native.area_and_volume(mesh.vertices, mesh.faces)
-    if not 1e-150 < area < 1e150 and np.ptp(mesh.vertices, axis=0).any() and area:
-        raise InputError(f"{name} is too {'small' if area < 1 else 'large'} to measure; rescale it")
-    # Parts that are wound in opposite ways may cancel in that sum, so rays have the last word.
-    if not abs(volume) > _FLAT * area**1.5:
-        from .raster.voxels import enclosed
+    """A closed `mesh`, if it encloses any volume."""
+    volume, reach = _native.volume_and_reach(mesh.vertices, mesh.faces)
+    if _SIZES[0] < reach < _SIZES[1] and abs(volume) > _PLAINLY_SOLID * reach**3:
+        return mesh
+    if (size := np.ptp(mesh.vertices[mesh.faces], axis=(0, 1)).max()) and not _SIZES[0] < size < _SIZES[1]:
+        raise InputError(f"{name} is too {'small' if size < 1 else 'large'} to measure; rescale it")
+    # Parts that are wound in opposite ways may cancel in that volume, so rays have the last word.
+    from .raster.voxels import enclosed
 
-        if not area or not enclosed(mesh) > _FLAT * area**1.5:
-            raise InputError(f"{name} has no volume: it is flat, even with its holes capped")
+    if not (area := geometry.area(mesh)) or not max(abs(volume), enclosed(mesh)) > _FLAT * area**1.5:
+        raise InputError(f"{name} has no volume: it is flat, even with its holes capped")
     return mesh
+
+
+def solids(shapes: list[tuple[str, Any]]) -> list[Mesh]:
+    """A user's named meshes, checked and closed. Faces that neighbours share are dealt with once."""
+    found: list[Mesh] = []
+    given, closure, size = None, None, 0
+    for name, shape in shapes:
+        if closure and not closure.welded and is_mesh(shape) and _same(shape.faces, given):
+            vertices = _checks.points(shape.vertices, name, dimension=3)
+            if len(vertices) == size:
+                found.append(solid(closure.mesh(vertices), name))
+                continue
+        mesh = Mesh.of(shape, name)
+        given, closure, size = shape.faces, Closure.of(mesh), len(mesh.vertices)
+        found.append(solid(closure.mesh(mesh.vertices), name))
+    return found
+
+
+def _same(faces: Any, others: Any) -> bool:
+    return faces is others or (isinstance(faces, np.ndarray) and np.array_equal(faces, others))

@@ -106,7 +106,7 @@ def _likely_cause(points: Floats, site: Site, key: Key) -> str:
             columns = ", ".join(
                 "-" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True)
             )
-            mirrored = " are mirrored: they" * (np.linalg.det(np.eye(3)[:, order] * signs) < 0)
+            mirrored = " are mirrored: they" if np.linalg.det(np.eye(3)[:, order] * signs) < 0 else ""
             return f"The landmarks{mirrored} fit with their columns as {columns}. Return them as x, y, z."
     closure = closure_of(key)
     for j in np.argsort(np.linalg.norm(key.points.mean(axis=1) - points.mean(axis=0), axis=1))[:8]:

@@ -1,1 +1,1 @@
-"""Meshes cut by parallel rays. Importing any module here loads numba."""
+"""Meshes cut by parallel rays. Importing any module here but `grid` loads numba."""

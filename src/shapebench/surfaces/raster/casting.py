@@ -1,20 +1,38 @@
 """The kernel that casts a grid of parallel rays through a closed mesh. `grid` explains the coordinates.
 
-Vertices are rounded to integers once, so that neighbouring faces agree exactly on which side of their edge a
-ray passes. A ray through an edge or a vertex counts as if it were moved by a hair, and so is met once.
+The plane of a line of rays cuts a face in a segment, and the rays between its two ends meet the face. Each
+end lies on an edge, and is computed from that edge's lower vertex in both of its faces, to the same bits. A
+range of lines or of columns includes its start and not its stop. So a ray through an edge or a vertex counts
+as if it were moved by a hair, and no ray is lost or met twice.
 """
 
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from ..._types import Floats, Indices
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import pointer
+from ...overlap.kernels.vectors import I32, I64, Value, moved, operation, pointer
 from ..mesh import Mesh
-from .grid import BITS, CELL, Grid
+from .grid import MOST_SIDE, Grid
 
 _OUTSIDE, _NO_ROOM = -1, -2
+_BATCH = 256  # faces
+_AT_ONCE = 4  # lines of a face, and rays of a segment
+
+
+def _cut_edges() -> Indices:
+    """By the bits of the corners that are above a line: the lower and the upper corner of the edge that goes
+    up through it, and then of the one that comes down."""
+    table = np.zeros((8, 4), np.int64)
+    for above in range(8):
+        for a, b in ((0, 1), (1, 2), (2, 0)):
+            if (above >> a & 1) < (above >> b & 1):
+                table[above, :2] = a, b
+            if (above >> a & 1) > (above >> b & 1):
+                table[above, 2:] = b, a
+    return table
 
 
 def _fixed(array: Any) -> Any:
@@ -28,24 +46,24 @@ class Caster:
     """Scratch space for one thread's casts."""
 
     def __init__(self) -> None:
-        self._whole, self._ends = np.empty(0, np.int64), np.empty(0, np.int64)
+        self._room_for(0)
+        self._ends, self._edges = np.empty(0, np.int64), _cut_edges()
+        self._visits = np.empty(_BATCH * MOST_SIDE + _AT_ONCE, np.int32)
+
+    def _room_for(self, n_vertices: int) -> None:
+        self._placed, self._levels = np.empty((n_vertices, 3)), np.empty(n_vertices, np.int32)
 
     def cast(self, mesh: Mesh, grid: Grid) -> Indices | None:
         """The *ends* where the rays meet `mesh`, as in `overlap.kernels.staging`; None if it leaves the grid.
 
         They last until the next cast.
         """
-        if len(self._whole) < mesh.vertices.size:
-            self._whole = np.empty(2 * mesh.vertices.size, np.int64)
-        arguments = (
-            _fixed(mesh.vertices),
-            _fixed(mesh.faces),
-            grid.frame,
-            *grid.size,
-            grid.steps,
-            *grid.shifts,
-        )
-        while (n := _cast(*arguments, self._whole, self._ends)) == _NO_ROOM:
+        if len(self._levels) < len(mesh.vertices):
+            self._room_for(2 * len(mesh.vertices))
+        given = _fixed(mesh.vertices), _fixed(mesh.faces), grid.frame, *grid.size, grid.steps, grid.shifts
+        while (
+            n := _cast(*given, self._edges, self._placed, self._levels, self._visits, self._ends)
+        ) == _NO_ROOM:
             self._ends = np.empty(2 * len(self._ends) + 4 * grid.rows, np.int64)
         return None if n == _OUTSIDE else self._ends[:n]
 
@@ -90,57 +108,83 @@ def _upper(a: Any, b: Any) -> Any:
     return a if a > b else b
 
 
+@operation(types.void)
+def _put_visits(visits: Value, first: Value) -> None:
+    """One face on _AT_ONCE lines."""
+    lanes = first.to(I32).splat(_AT_ONCE)
+    visits.store(lanes + [k * _BATCH for k in range(_AT_ONCE)])
+
+
+@operation(types.void)
+def _put_ends(ends: Value, key: Value, depth: Value, slope: Value) -> None:
+    """Those of _AT_ONCE rays that follow each other."""
+    depths = slope.splat(_AT_ONCE) * list(map(float, range(_AT_ONCE))) + depth
+    ends.store(depths.to(I32).to(I64) + key + [k << 17 for k in range(_AT_ONCE)])
+
+
 @part
-def _tie(du: int, dv: int) -> int:
-    """1 if a ray that lies exactly on this counter-clockwise edge misses the face."""
-    return np.int64((dv > 0) | ((dv == 0) & (du < 0)))  # type: ignore[return-value]
+def _cut(placed: Any, low: int, high: int, line: int) -> tuple[float, float]:
+    """u and the depth where an edge meets a line."""
+    a, b = moved(placed, 3 * low), moved(placed, 3 * high)
+    share = (line - a[1]) / (b[1] - a[1])
+    return a[0] + share * (b[0] - a[0]), a[2] + share * (b[2] - a[2])
 
 
 @kernel
 def _cast(
-    vertices_: Any, faces_: Any, frame_: Any, columns: int, lines: int, steps: int,
-    along_u_: Any, along_v_: Any, slack: int, whole_: Any, ends_: Any,
-) -> int:  # fmt: skip
-    """List the ends and return their number. `whole` gets each vertex's coordinates in units of 1 / CELL."""
-    vertices, faces, frame = pointer(vertices_), pointer(faces_), pointer(frame_)
-    along_u, along_v, whole, ends = pointer(along_u_), pointer(along_v_), pointer(whole_), pointer(ends_)
-    k, n_faces, room = 0, len(faces_), len(ends_)
-    while k < 3 * len(vertices_):
-        x, y, z = _placed(vertices, k, frame)
-        if not ((x >= 0) & (y >= 0) & (z >= 0) & (x < columns) & (y < lines) & (z <= steps)):  # or if NaN
-            return _OUTSIDE
-        whole[k], whole[k + 1], whole[k + 2] = np.int64(x * CELL), np.int64(y * CELL), np.int64(z * CELL)
-        k += 3
+    vertices_: Any, faces_: Any, frame_: Any, columns: int, lines: int, steps: int, shifts_: Any,
+    edges_: Any, placed_: Any, levels_: Any, visits_: Any, ends_: Any,
+) -> Any:  # fmt: skip
+    """List the ends and return their number. A vertex's *level* is the first line that is not below it.
 
-    n, face = 0, 0
-    while face < 3 * n_faces:
-        a, b, c = 3 * np.int64(faces[face]), 3 * np.int64(faces[face + 1]), 3 * np.int64(faces[face + 2])
-        face += 3
-        u, v = whole[a], whole[a + 1]
-        area = (whole[b] - u) * (whole[c + 1] - v) - (whole[b + 1] - v) * (whole[c] - u)
-        rising = np.int64(area < 0)
-        swap = (b ^ c) & -rising  # so that the corners run counter-clockwise
-        b, c, area = b ^ swap, c ^ swap, area if area > 0 else -area
-        bu, bv, cu, cv = whole[b] - u, whole[b + 1] - v, whole[c] - u, whole[c + 1] - v
-        low_u, high_u = u + _lower(_lower(bu, cu), 0) + CELL - 1, u + _upper(_upper(bu, cu), 0)
-        line = (v + _lower(_lower(bv, cv), 0) - slack + CELL - 1) >> BITS
-        last_line = (v + _upper(_upper(bv, cv), 0)) >> BITS
-        depth, scale = np.float64(whole[a + 2] + CELL // 2), 1 / (np.float64(area) + 1e-9)
-        b_slope, c_slope = (whole[b + 2] - whole[a + 2]) * scale, (whole[c + 2] - whole[a + 2]) * scale
-        a_tie, b_tie, c_tie = _tie(cu - bu, cv - bv), _tie(-cu, -cv), _tie(bu, bv)
-        while line <= last_line and area:
-            shift = along_u[line]
-            column, last = (low_u - shift) >> BITS, (high_u - shift) >> BITS
-            if n + last - column >= room:
+    A face is about as large as a cell, so loops over its own lines and rays would be short, and their lengths
+    hard to predict. So a batch of faces first lists its *visits*, each of one face to one line. Both steps
+    write a fixed amount, keep what is needed of it, and repeat only for large faces.
+    """
+    vertices, faces, frame, shifts = pointer(vertices_), pointer(faces_), pointer(frame_), pointer(shifts_)
+    edges, placed, levels, visits = pointer(edges_), pointer(placed_), pointer(levels_), pointer(visits_)
+    ends, last_room = pointer(ends_), len(ends_) - columns - _AT_ONCE - 1
+    for k in range(len(vertices_)):
+        u, v, depth = _placed(vertices, 3 * k, frame)
+        if not ((u > 0) & (v > 0) & (depth > 0) & (u < columns) & (v < lines) & (depth < steps)):  # or if NaN
+            return _OUTSIDE
+        placed[3 * k], placed[3 * k + 1], placed[3 * k + 2], levels[k] = u, v, depth + 0.5, np.ceil(v)
+
+    n = np.int64(0)
+    for start in range(0, len(faces_), _BATCH):
+        batch, n_visits = moved(faces, 3 * start), np.int64(0)
+        for k in range(_lower(_BATCH, len(faces_) - start)):
+            a, b, c = levels[batch[3 * k]], levels[batch[3 * k + 1]], levels[batch[3 * k + 2]]
+            line, stop = np.int64(_lower(_lower(a, b), c)), np.int64(_upper(_upper(a, b), c))
+            place, n_visits = n_visits, n_visits + stop - line
+            while True:
+                _put_visits(moved(visits, place), line * _BATCH + k)
+                line, place = line + _AT_ONCE, place + _AT_ONCE
+                if line >= stop:
+                    break
+
+        for k in range(n_visits):
+            if n > last_room:
                 return _NO_ROOM
-            du, row_v = (column << BITS) + shift - u, (line << BITS) - v
-            key = (2 * (line * columns + column) + rising) << 16
-            while column <= last:
-                dv = row_v + along_v[column]
-                b_weight, c_weight = du * cv - dv * cu, dv * bu - du * bv
-                # The end is always written, and kept only if the ray is inside all three edges.
-                ends[n] = key + (np.int64(depth + b_weight * b_slope + c_weight * c_slope) >> BITS)
-                n += ((b_weight - b_tie) | (c_weight - c_tie) | (area - b_weight - c_weight - a_tie)) >= 0
-                column, du, key = column + 1, du + CELL, key + (2 << 16)
-            line += 1
+            line, face = (
+                np.int64(np.uint32(visits[k]) // _BATCH),
+                moved(batch, 3 * (visits[k] & (_BATCH - 1))),
+            )
+            above = (levels[face[0]] > line) + 2 * (levels[face[1]] > line) + 4 * (levels[face[2]] > line)
+            corners = moved(edges, 4 * above)
+            u, depth = _cut(placed, face[corners[0]], face[corners[1]], line)
+            other_u, other_depth = _cut(placed, face[corners[2]], face[corners[3]], line)
+            u, other_u = u - shifts[line], other_u - shifts[line]
+            first, slope = np.ceil(_lower(u, other_u)), (other_depth - depth) / (other_u - u)
+            key = (2 * (line * columns + np.int64(first)) + (u < other_u)) << 16
+            depth, place, n = (
+                depth + (first - u) * slope,
+                n,
+                n + np.int64(np.ceil(_upper(u, other_u)) - first),
+            )
+            while True:
+                _put_ends(moved(ends, place), key, depth, slope)
+                place, key, depth = place + _AT_ONCE, key + (_AT_ONCE << 17), depth + _AT_ONCE * slope
+                if place >= n:
+                    break
     return n

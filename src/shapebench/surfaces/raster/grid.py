@@ -4,9 +4,9 @@ A *frame* is an affine map, which leaves Jaccard distances as they are. It is a 
 to (x − frame[0]) @ frame[1:4] + frame[4]. A grid's frame gives coordinates (u, v, depth), in which ray (i, j)
 runs through (i, j) and is row j × columns + i.
 
-A flat face that lies along the rays would make a whole line of them err alike. So a *staggered* grid shifts
-each line of rays along itself by a random share of a cell, and each column likewise. Errors along an edge
-then cancel, and what is left of them can be read off the sums over lines and columns: see `variance`.
+On a regular grid, the errors along a straight edge can all be alike. So a *staggered* grid shifts each line
+of rays along itself, by a random share of a cell. The lines' errors are then independent, and can be read off
+their sums: see `variance`.
 """
 
 import functools
@@ -16,16 +16,14 @@ from typing import Self
 
 import numpy as np
 
-from ..._types import Floats, Indices
+from ..._types import Floats
 
-BITS = 16  # of a cell's width, in integer coordinates
-CELL = 1 << BITS
-MOST_SIDE = 4096  # so that products of those coordinates fit in 64 bits
+MOST_SIDE = 4096  # columns or lines
 MOST_STEPS = 2**16 - 2
-
-PAD = 4  # zeros round a run of sums
 USUAL_SHARE = 0.4  # of the error that `variance` allows for, that smooth shapes have
 
+_UNBIASED_PHASE = 0.2113  # a root of x² − x + 1/6, as in the Euler-Maclaurin formula
+_GOLDEN = 0.6180339887498949
 _FLATTEST = 1e-14  # the least variance that is told from none, as a share of the greatest
 
 
@@ -57,8 +55,8 @@ def whitening(point_sets: Sequence[Floats]) -> Floats:
 
 
 @functools.cache
-def _shifts() -> Indices:
-    return np.random.default_rng(0).integers(CELL, size=8 * MOST_SIDE)
+def _shifts() -> Floats:
+    return 0.001 + 0.998 * np.random.default_rng(0).random(16 * MOST_SIDE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +73,15 @@ class Grid:
 
     @classmethod
     def over(cls, frame: Floats, box: Floats, size: tuple[int, int], steps: int, stagger: int) -> Self:
-        """A staggered grid that covers a (2, 3) box in `frame`, with a hair to spare."""
-        extent = np.array([*size, steps])
-        scale = (extent - 2e-3) / np.maximum(box[1] - box[0], 1e-300)
+        """A staggered grid that covers a (2, 3) box in `frame`, with a cell to spare.
+
+        The box's sides touch the mesh, so lines that always met them alike would bias the volume. Their phase
+        goes evenly round with `stagger`, and starts where the leading term of that bias is 0.
+        """
+        phase = 0.001 + 0.998 * ((_UNBIASED_PHASE + stagger * _GOLDEN) % 1)
+        scale = (np.array([*size, steps]) - 1) / np.maximum(box[1] - box[0], 1e-300)
         fitted = frame * scale
-        fitted[0], fitted[4] = frame[0], fitted[4] + 1e-3 - box[0] * scale
+        fitted[0], fitted[4] = frame[0], fitted[4] + phase - box[0] * scale
         return cls(fitted, size, steps, stagger)
 
     @property
@@ -87,25 +89,19 @@ class Grid:
         return self.size[0] * self.size[1]
 
     @functools.cached_property
-    def shifts(self) -> tuple[Indices, Indices, int]:
-        """Each line's and each column's, in units of 1 / CELL; and the most that any can be."""
+    def shifts(self) -> Floats:
+        """Each line's."""
         if self.stagger is None:
-            return np.zeros(self.size[1], np.int64), np.zeros(self.size[0], np.int64), 0
-        first, second = (self.stagger * stride % (7 * MOST_SIDE) for stride in (1009, 5003))
-        return _shifts()[first:], _shifts()[::-1][second : second + self.size[0]].copy(), CELL - 1
+            return np.zeros(self.size[1])
+        return _shifts()[self.stagger * 1009 % (15 * MOST_SIDE - 1) :]
 
 
-def variance(sums: Floats) -> Floats:
-    """About the most that a total over a staggered grid can vary, from its sums over lines and over columns.
+def variance(sums: Floats) -> float:
+    """About the most that a total over a staggered grid can vary, from its sums over the lines.
 
-    The true sums change smoothly from one to the next, and their errors are independent. So a fourth
-    difference is nearly all error, with 1 + 16 + 36 + 16 + 1 times the variance of one sum. Most errors show
-    in both the lines and the columns, so on smooth shapes this overstates: see USUAL_SHARE.
+    The true sums mostly change smoothly from line to line. So a fourth difference is nearly all error, with
+    1 + 16 + 36 + 16 + 1 times the variance of one sum. Where they jump, as at a flat face that lies in a
+    line's plane, the lines cannot tell where, and the differences allow for that too.
     """
-    differences = np.convolve(sums.ravel(), [1, -4, 6, -4, 1], "same").reshape(sums.shape)
-    return np.asarray(np.vecdot(differences, differences) / 70)
-
-
-def n_sums(grid: Grid) -> int:
-    """Line j is at PAD + j, and column i at 2 PAD + lines + i. The rest stay 0."""
-    return sum(grid.size) + 3 * PAD
+    differences = np.convolve(sums, [1, -4, 6, -4, 1])
+    return float(differences @ differences) / 70

@@ -17,11 +17,11 @@ from .rasteriser import STANDARD_ERRORS as _IN_A_RISK, rasterise
 if TYPE_CHECKING:
     from ..mesh_sets import MeshSet
 
-STANDARD_ERRORS = 5.0  # of an entry, in the tolerance
+STANDARD_ERRORS = 6.0  # of an entry, in the tolerance
 
 _MAX_SIDE = 4096  # larger problems go block by block, which bounds the memory that spans take
 _FEW_PAIRS = 32  # cost less on their own grids than a plan does
-_HEADROOM = 1.5  # for the meshes that are harder than the pilots
+_HEADROOM = 2.0  # for the meshes that are harder than the pilots
 _PAIRS_PER_MESH = 1.0  # that cost as much to measure as a finer grid would
 
 
@@ -36,24 +36,31 @@ def fill(out: Floats, a: "MeshSet", b: "MeshSet", tolerance: float, threads: int
 
 
 def _fill_block(out: Floats, a: "MeshSet", b: "MeshSet", noise: float, threads: int) -> None:
-    doubtful, plan = np.ones(out.shape, bool), None
-    if out.size > _FEW_PAIRS:
-        plan = RayPlan.for_pilots([a.pilots(6), b.pilots(6)], noise / _HEADROOM).widened([a, b])
-    while plan is not None:
+    if out.size <= _FEW_PAIRS:
+        a.fill_exactly(out, np.ones(out.shape, bool), b, threads, noise * USUAL_SHARE)
+        return
+    plan = RayPlan.for_pilots([a.pilots(6), b.pilots(6)], noise / _HEADROOM).widened([a, b])
+    while True:
         (spans_a, risks_a), (spans_b, risks_b) = rasterise([a, b], plan.grid, threads)
         volumes = np.maximum(spans_a.areas[: len(a), None], spans_b.areas[: len(b)], dtype=np.float32)
         errors = np.hypot(risks_a[:, None], risks_b)
         doubtful = errors > volumes * (noise * _IN_A_RISK)
-        # A finer grid is no help to a mesh that does not fit.
-        helped = np.count_nonzero(doubtful & (errors < np.inf))
-        if helped <= _PAIRS_PER_MESH * (len(a) + len(b)) or not (finer := plan.finer(2)):
-            parallel_map(
-                lambda block, a=spans_a, b=spans_b: np.divide(  # type: ignore[misc]
-                    block_distances(a, block, b).costs, UNIT, out=out[block]
-                ),
-                row_blocks(spans_a, spans_b, threads, small=True),
-                threads,
-            )
+        coarse = doubtful & (errors < np.inf)  # no finer grid helps a mesh that does not fit
+        rows, columns = (np.flatnonzero(coarse.any(axis=axis)) for axis in (1, 0))
+        many = np.count_nonzero(coarse) > _PAIRS_PER_MESH * (len(rows) + len(columns))
+        is_part = len(rows) * len(columns) < 0.75 * out.size
+        if is_part or not many or not (finer := plan.finer(2)):
             break
         plan = finer
+    parallel_map(
+        lambda block: np.divide(block_distances(spans_a, block, spans_b).costs, UNIT, out=out[block]),
+        row_blocks(spans_a, spans_b, threads, small=True),
+        threads,
+    )
+    # Meshes that this grid does not suit may suit one another, as the small ones of a set do.
+    if many and is_part:
+        _fill_block(
+            block := np.empty((len(rows), len(columns))), a.take(rows), b.take(columns), noise, threads
+        )
+        out[np.ix_(rows, columns)], doubtful[np.ix_(rows, columns)] = block, False
     a.fill_exactly(out, doubtful, b, threads, noise * USUAL_SHARE)

@@ -11,19 +11,24 @@ from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import pointer
 from ..mesh import Mesh
 from . import casting
-from .grid import MOST_SIDE, MOST_STEPS, PAD, Grid, n_sums, variance, whitening
+from .grid import MOST_SIDE, MOST_STEPS, Grid, variance, whitening
 
 _STEPS_PER_RAY = 64  # of depth, for each ray along a side
 _LEAST_ENDS = 1000  # fewer could have missed whole parts, and say little of their own error
 _MOST_GROWTH = 4.0
+_FIRST_SIDE = 2.6  # over the root of the noise; enough for a compact bone
+_LEAST_SIDE = 32
 
 
 class Gauge:
-    """Measures pairs to a standard error of `noise`, as each grid's own sums estimate it. For one thread."""
+    """Measures pairs to a standard error of `noise`, as each grid's own sums estimate it. For one thread.
 
-    def __init__(self, noise: float) -> None:
-        self.noise, self._casters = noise, (casting.Caster(), casting.Caster())
-        self._first_side = max(round(1.4 / math.sqrt(noise)), 32)
+    If it `learns`, a pair starts from the grid that the one before needed, which is quicker.
+    """
+
+    def __init__(self, noise: float, *, learns: bool = False) -> None:
+        self.noise, self.learns, self._casters = noise, learns, (casting.Caster(), casting.Caster())
+        self._first_side = max(round(_FIRST_SIDE / math.sqrt(noise)), _LEAST_SIDE)
 
     def distance(self, a: Mesh, b: Mesh, stagger: int) -> float:
         """For closed, finite meshes. Errors are independent between one `stagger` and another."""
@@ -37,40 +42,43 @@ class Gauge:
             checkpoint()
             grid = Grid.over(frame, box, (side, side), min(_STEPS_PER_RAY * side, MOST_STEPS), stagger)
             distance, error = self._on_grid(a, b, grid)
+            # The error falls a little more slowly than the number of rays rises.
+            growth = min(1.12 * (error / self.noise) ** 0.6, _MOST_GROWTH)
             if error <= self.noise:
+                if self.learns:
+                    self._first_side = min(max(round(side * max(growth, 0.5) ** 0.5), _LEAST_SIDE), MOST_SIDE)
                 return distance
             if side == MOST_SIDE:
                 raise InputError(
                     f"two meshes are too thin or too scattered for {grid.rows:,} rays to measure their "
                     f"Jaccard distance to a standard error of {self.noise:.1g}"
                 )
-            # The error falls a little more slowly than the number of rays rises.
-            side = min(math.ceil(side * min(1.1 * (error / self.noise) ** 0.6, _MOST_GROWTH)), MOST_SIDE)
+            side = min(math.ceil(side * growth), MOST_SIDE)
 
     def _on_grid(self, a: Mesh, b: Mesh, grid: Grid) -> tuple[float, float]:
         """The distance and its standard error."""
         ends, other_ends = self._casters[0].cast(a, grid), self._casters[1].cast(b, grid)
         assert ends is not None and other_ends is not None  # noqa: PT018
-        n, sums = len(ends) + len(other_ends), np.zeros((2, n_sums(grid)))
+        n, sums = len(ends) + len(other_ends), np.zeros((2, grid.size[1]))
         scratch = (
             np.zeros(grid.steps + 2, np.int32),
             np.empty(n, np.uint32),
             np.zeros(2 * grid.rows, np.int16),
         )
-        _sweep(ends, other_ends, *grid.size, *scratch, sums)
+        _sweep(ends, other_ends, grid.size[0], *scratch, sums)
         in_one, in_either = sums.sum(axis=1).tolist()
         if not in_either:  # with no volume, the distance is 1
             return 1.0, math.inf if n < _LEAST_ENDS and grid.size[0] < MOST_SIDE else 0.0
         distance = in_one / in_either
-        error = math.sqrt(variance(sums[0] - distance * sums[1])) / (in_either / 2)
+        error = math.sqrt(variance(sums[0] - distance * sums[1])) / in_either
         return distance, error if n >= _LEAST_ENDS else math.inf
 
 
 @kernel
 def _sweep(
-    a_: Any, b_: Any, columns: int, lines: int, starts_: Any, sorted_: Any, windings_: Any, sums_: Any
+    a_: Any, b_: Any, columns: int, starts_: Any, sorted_: Any, windings_: Any, sums_: Any
 ) -> None:  # fmt: skip
-    """Add up, by line and by column, the length of the rays that is inside just one mesh, and inside either.
+    """Add up, by line, the length of the rays that is inside just one mesh, and inside either.
 
     All the ends are taken in order of depth, and each ray keeps the two meshes' winding numbers. That needs
     no sorting within a ray, and so has no branch that is hard to predict.
@@ -103,9 +111,6 @@ def _sweep(
             in_other = np.int64(windings[own ^ 1] != 0)
             in_one, in_either = change * (1 - 2 * in_other), change * (1 - in_other)
             line = np.int64((ray + 0.5) * reciprocal)
-            column = 2 * PAD + lines + ray - line * columns
-            sums[PAD + line] += in_one
-            sums[column] += in_one
-            sums[stride + PAD + line] += in_either
-            sums[stride + column] += in_either
+            sums[line] += in_one
+            sums[stride + line] += in_either
             k += 1

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..._types import Floats
+from ..._types import Floats, Indices
 from . import casting
 from .grid import MOST_SIDE, Grid, whitening
 from .rasteriser import volumes_and_errors
@@ -35,6 +35,7 @@ class RayPlan:
 
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
+        pilots = [meshes.take(_inliers(meshes.boxes().reshape(-1, 2, 3))) for meshes in pilots]
         frame = whitening([mesh.vertices for meshes in pilots for mesh in meshes])
         boxes = [_boxes(meshes, frame) for meshes in pilots]
         usual = np.median(np.concatenate(boxes), axis=0)
@@ -54,12 +55,12 @@ class RayPlan:
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
         width, height, _ = np.maximum(self.box[1] - self.box[0], 1e-300)
-        least = max(math.sqrt(width * height / _MOST_ROWS), max(width, height) / (MOST_SIDE - 1))
+        least = max(math.sqrt(width * height / _MOST_ROWS), max(width, height) / (MOST_SIDE - 2))
         return replace(self, pitch=max(self.pitch, least))
 
     @functools.cached_property
     def grid(self) -> Grid:
-        columns, lines, depth = (max(math.ceil(side / self.pitch), 1) for side in self.box[1] - self.box[0])
+        columns, lines, depth = (math.ceil(side / self.pitch) + 1 for side in self.box[1] - self.box[0])
         steps = min(_STEPS_PER_RAY * depth, 2**15, (2**31 - 1) // (columns * lines))  # areas have 32 bits
         return Grid.over(self.frame, self.box, (columns, lines), steps, 0)
 
@@ -72,11 +73,11 @@ class RayPlan:
         return max(_MOST_ROWS / self.rows, 1)
 
     def _error(self, pilots: "list[MeshSet]") -> float:
-        """The rms error of the distances from the first set to the last."""
+        """The median error of the distances from the first set to the last."""
         found = [volumes_and_errors(meshes, self.grid) for meshes in pilots]
         (volumes, errors), (other_volumes, other_errors) = found[0], found[-1]
         shares = np.hypot(errors[:, None], other_errors) / np.maximum(volumes[:, None], other_volumes).clip(1)
-        return float(np.sqrt(np.mean(shares**2)))
+        return float(np.median(shares))
 
     def serves(self, pilots: "list[MeshSet]", planned: "list[MeshSet]") -> bool:
         reach = _hull(np.concatenate([_boxes(meshes, self.frame) for meshes in pilots]))
@@ -85,11 +86,7 @@ class RayPlan:
         return bool(inside and self._error(pilots) <= _TOLERATED * self._error(planned))
 
     def widened(self, sets: "list[MeshSet]") -> Self:
-        boxes = [_boxes(meshes, self.frame) for meshes in sets]
-        inliers = [
-            b[np.abs(b - (u := np.median(b, axis=0))).max(axis=(1, 2)) <= _OUTLYING * np.ptp(u)]
-            for b in boxes
-        ]
+        inliers = [boxes[_inliers(boxes)] for boxes in (_boxes(meshes, self.frame) for meshes in sets)]
         return replace(self, box=_hull(np.concatenate([self.box[None], *inliers])))._allowed()
 
     def finer(self, factor: float) -> Self | None:
@@ -99,6 +96,12 @@ class RayPlan:
 
 def _boxes(meshes: "MeshSet", frame: Floats) -> Floats:
     return np.array([casting.box(mesh.vertices, frame) for mesh in meshes])
+
+
+def _inliers(boxes: Floats) -> Indices:
+    usual = np.median(boxes, axis=0)
+    beyond = np.abs(boxes - usual).max(axis=(1, 2))
+    return np.flatnonzero(beyond <= max(_OUTLYING * (usual[1] - usual[0]).max(), 2 * np.median(beyond)))
 
 
 def _hull(boxes: Floats) -> Floats:

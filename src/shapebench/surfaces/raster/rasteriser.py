@@ -13,7 +13,7 @@ from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import aligned, moved, pointer
 from ...overlap.spans import Spans
 from .casting import Caster
-from .grid import PAD, Grid, n_sums, variance
+from .grid import Grid, variance
 
 if TYPE_CHECKING:
     from ..mesh_sets import MeshSet
@@ -36,11 +36,11 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
         meshes, caster, ready = sets[k].take(part), Caster(), 0
         stage = staging.empty_stage(grid.rows, slots)
         results = out.items, out.hulls, out.offsets, out.areas, out.claimed
-        sums, fits = np.zeros((len(meshes), n_sums(grid))), np.empty(len(meshes), bool)
+        sums, fits = np.zeros((len(meshes), grid.size[1])), np.empty(len(meshes), bool)
         for i, mesh in enumerate(meshes):
             checkpoint()
             ends, shape = caster.cast(mesh, grid), part.start + i
-            _add_depths(given := _NO_ENDS if ends is None else ends, *grid.size, sums[i])
+            _add_depths(given := _NO_ENDS if ends is None else ends, grid.size[0], sums[i])
             ready, staged = _stage(given, shape, i + 1 == len(meshes), slots, ready, *stage, *results)
             fits[i] = staged and ends is not None
         risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
@@ -50,26 +50,24 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
 
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
     """In cells, of the integrals of the winding numbers. A mesh that leaves the grid has no volume."""
-    caster, sums = Caster(), np.zeros((len(meshes), n_sums(grid)))
+    caster, sums = Caster(), np.zeros((len(meshes), grid.size[1]))
     for mesh, own in zip(meshes, sums, strict=True):
-        _add_depths(_NO_ENDS if (ends := caster.cast(mesh, grid)) is None else ends, *grid.size, own)
-    return np.abs(sums.sum(axis=1)) / 2, _errors(sums, grid)
+        _add_depths(_NO_ENDS if (ends := caster.cast(mesh, grid)) is None else ends, grid.size[0], own)
+    return np.abs(sums.sum(axis=1)), _errors(sums, grid)
 
 
 def _errors(sums: Floats, grid: Grid) -> Floats:
     """A speck that no ray meets shows no error, so each mesh is given a little."""
-    return np.sqrt(variance(sums) + (grid.steps / sum(grid.size)) ** 2)
+    return np.sqrt([variance(own) + (grid.steps / sum(grid.size)) ** 2 for own in sums])
 
 
 @kernel
-def _add_depths(ends_: Any, columns: int, lines: int, sums_: Any) -> None:
-    """Add up the rays' lengths inside a mesh by line and by column, as `variance` wants them."""
+def _add_depths(ends_: Any, columns: int, sums_: Any) -> None:
+    """Add up the rays' lengths inside a mesh by line."""
     ends, sums, reciprocal = pointer(ends_), pointer(sums_), 1 / columns
     for k in range(len(ends_)):
         ray, signed = ends[k] >> 17, (ends[k] & 0xFFFF) * ((ends[k] >> 15 & 2) - 1)
-        line = np.int64((ray + 0.5) * reciprocal)
-        sums[PAD + line] += signed
-        sums[2 * PAD + lines + ray - line * columns] += signed
+        sums[np.int64((ray + 0.5) * reciprocal)] += signed
 
 
 @kernel

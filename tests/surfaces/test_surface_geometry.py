@@ -1,0 +1,155 @@
+"""The pieces under the surfaces' benchmark, each against a plain version of itself."""
+
+import numpy as np
+import pytest
+import scipy.stats
+import trimesh
+from scipy.interpolate import RBFInterpolator
+from scipy.spatial.transform import Rotation
+
+import shapebench as sb
+import solids
+from shapebench.surfaces import geometry, rotations, warp
+from shapebench.surfaces.closure import closed
+from shapebench.surfaces.marching import boundary_of
+from shapebench.surfaces.raster import casting, rasteriser
+from shapebench.surfaces.raster.grid import Grid, frame_of
+from shapebench.surfaces.raster.voxels import Crossings
+from solids import BOX, ball, moved
+
+PLAIN = frame_of(np.zeros(3), np.eye(3))
+
+
+def checked(shape):
+    return sb.Mesh.of(shape, "shape")
+
+
+def hits_one_by_one(shape, grid):
+    """(row, whether it enters, depth) by solving for every ray and face. The shape is in the grid's frame."""
+    columns, lines = grid.size
+    u, v = np.meshgrid(np.arange(columns), np.arange(lines))
+    rays = np.column_stack([(u + grid.shifts[:lines, None]).ravel(), v.ravel(), np.ones(grid.rows)])
+    found = []
+    for corners in shape.vertices[shape.faces]:
+        basis = np.column_stack([corners[:, :2], np.ones(3)])
+        weights = rays @ np.linalg.inv(basis)
+        for row in np.flatnonzero((weights > 0).all(axis=1)):
+            found.append((row, np.linalg.det(basis) < 0, weights[row] @ corners[:, 2]))
+    return np.array(sorted(found))
+
+
+@pytest.mark.parametrize("stagger", [None, 0, 7])
+@pytest.mark.parametrize("shape", [BOX, solids.ring()], ids=["large faces", "small faces"])
+def test_the_cast_against_every_ray_and_face(shape, stagger):
+    turned = moved(shape, turn=solids.rotation(np.random.default_rng(1)))
+    placed = checked(moved(turned, [14, 11, 9000], [20, 16, 14000]))
+    grid = Grid(PLAIN, (41, 33), 30000, stagger)
+    ends = casting.Caster().cast(placed, grid)
+    found = np.array(sorted(zip(ends >> 17, ends >> 16 & 1, ends & 0xFFFF, strict=True)))
+    expected = hits_one_by_one(placed, grid)
+    assert len(found) > 300
+    assert np.array_equal(found[:, 0], expected[:, 0])
+    assert np.array_equal(found[:, 1], 1 - expected[:, 1]) or np.array_equal(found[:, 1], expected[:, 1])
+    assert abs(np.sort(found[:, 2]) - np.sort(expected[:, 2])).max() <= 0.5001
+
+
+def test_rays_through_vertices_and_edges_and_along_faces_count_once():
+    cube = checked(moved(BOX, 4, 3))  # from 1 to 5
+    expected = np.zeros((7, 7, 7), bool)
+    expected[1:5, 1:5, 1:5] = True
+    assert all(np.array_equal(Crossings(cube, (7, 7, 7), axis).inside(), expected) for axis in range(3))
+    for seed in range(20):  # every vertex is on a ray
+        rng = np.random.default_rng(seed)
+        crumpled = checked(sb.Mesh(rng.integers(1, 7, ball().vertices.shape), ball().faces))
+        ends = casting.Caster().cast(crumpled, Grid(PLAIN, (8, 8), 8, None))
+        assert len(ends) > 100
+        assert not np.bincount(ends >> 17, 2 * (ends >> 16 & 1) - 1).any()
+
+
+def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk():
+    slabs = solids.joined(*(moved(BOX, [8, 8, 2], [8, 8, 2 + 3 * k]) for k in range(300)))
+    shapes = [moved(BOX, 8, 8), moved(BOX, 8, 15), slabs]
+    meshes = sb.PointDistributionModel.fit([BOX.vertices] * 2, faces=BOX.faces).kind.as_regions(
+        shapes, "a", 1
+    )
+    ((spans, risks),) = rasteriser.rasterise([meshes], Grid(PLAIN, (16, 16), 1000, 0), 1)
+    assert spans.areas[:3].tolist() == [8**3, 0, 0]
+    assert np.isinf(risks).tolist() == [False, True, True]
+
+
+def test_nearest_points_against_every_face():
+    rng = np.random.default_rng(0)
+    shape = checked(sb.Mesh(rng.normal(size=(40, 3)), [rng.permutation(40)[:3] for _ in range(150)]))
+    queries = rng.normal(size=(60, 3)) * rng.choice([0.5, 5], (60, 1))
+    each = [
+        trimesh.triangles.closest_point(shape.vertices[shape.faces], np.tile(q, (150, 1))) - q
+        for q in queries
+    ]
+    feet = geometry.Locator(shape).feet(queries)
+    assert feet.distances == pytest.approx(np.linalg.norm(each, axis=2).min(axis=1), abs=1e-9)
+    assert np.linalg.norm(feet.on(shape) - queries, axis=1) == pytest.approx(feet.distances, abs=1e-12)
+
+
+def test_nearest_points_on_faces_that_are_segments_or_points():
+    corners = np.array([[0.0, 0, 0], [2, 0, 0], [1, 0, 0], [9, 9, 9]])
+    for face in ([0, 1, 2], [0, 0, 1], [1, 0, 1], [2, 1, 0]):
+        locator = geometry.Locator(checked(sb.Mesh(corners, [face, [3, 3, 3]])))
+        assert locator.distances(np.array([[1.5, 3, 4], [-1, 0, 0], [9, 9, 8]])) == pytest.approx([5, 1, 1])
+
+
+def test_marching_cubes_gives_a_closed_manifold_round_any_voxels():
+    inside = np.random.default_rng(0).random((14, 15, 16)) < 0.5
+    made = boundary_of(inside)
+    as_given = trimesh.Trimesh(made.vertices, made.faces, process=False)
+    assert as_given.is_watertight
+    assert as_given.is_winding_consistent
+    assert as_given.volume > 0
+    found = Crossings(moved(made, 1, 2), (18, 19, 20), 0).inside()
+    assert np.array_equal(found, np.pad(inside, 2))
+
+
+def test_the_warp_is_scipys_spline_and_bears_repeated_or_flat_anchors():
+    rng = np.random.default_rng(0)
+    template, anchors, moves = rng.normal(size=(200, 3)), rng.normal(size=(30, 3)), rng.normal(size=(30, 3))
+    expected = RBFInterpolator(anchors, moves, kernel="linear", degree=1)(template)
+    assert warp.weights(template, anchors) @ moves == pytest.approx(expected, abs=1e-4)
+    twice = warp.weights(template, np.concatenate([anchors, anchors])) @ np.concatenate(
+        [moves + 1, moves - 1]
+    )
+    assert twice == pytest.approx(expected, abs=1e-4)
+    for flat in (anchors * [1, 1, 0], anchors * 0):
+        assert warp.weights(template, flat).sum(axis=1) == pytest.approx(1, abs=1e-6)
+
+
+def test_rotations_are_uniform_up_to_their_limit():
+    vectors = np.random.default_rng(0).normal(size=(5, 3))
+    turns = Rotation.from_matrix(rotations.about(vectors).mT)
+    assert (turns * Rotation.from_rotvec(vectors).inv()).magnitude() == pytest.approx(0, abs=1e-12)
+    for most in (30, 180):
+        angles = Rotation.from_matrix(
+            rotations.random_rotations(3000, most, np.random.default_rng(0))
+        ).magnitude()
+        limit = np.radians(most)
+        assert angles.max() <= limit
+        assert (
+            scipy.stats.kstest((angles - np.sin(angles)) / (limit - np.sin(limit)), "uniform").pvalue > 0.01
+        )
+    assert np.array_equal(rotations.random_rotations(2, 0, np.random.default_rng(0)), [np.eye(3)] * 2)
+
+
+@pytest.mark.parametrize("n", [5, 40, 300])
+def test_evenly_spread_points_lie_on_any_mesh_with_those_faces(n):
+    sphere = checked(ball())
+    weights = geometry.spread_evenly(sphere, n)
+    other = checked(moved(ball(), [3, 1, 2], 5))
+    assert geometry.Locator(other).distances(weights @ other.vertices).max() < 1e-12
+    points = weights @ sphere.vertices
+    gaps = np.linalg.norm(points[:, None] - points, axis=2) + 9 * np.eye(n)
+    assert gaps.min() > 0.45 * np.sqrt(4 * np.pi / n)
+
+
+def test_normals_point_outwards_for_either_winding():
+    for shape in (ball(), solids.inside_out(ball())):
+        normals, areas = geometry.vertex_normals(closed(checked(shape)))
+        assert np.vecdot(normals, shape.vertices).min() > 0.99
+        assert areas.sum() == pytest.approx(solids.manifold(ball()).surface_area())
