@@ -8,10 +8,13 @@ export PATH := $(abspath $(BIN)):$(PATH)
 .PHONY: demo test lint sanitize bench install-check minimum-check clean
 .PRECIOUS: $(VENV)/extra-%
 
-demo: $(VENV)/extra-plot
+demo: $(VENV)/extra-plot $(VENV)/extra-surfaces
 	$(BIN)/shapebench run hand bump --method arc-length --method euc --method e-mdl \
 		--shapes 200 --samples 1000 --rounds 5 --repeats 5 --seed 0 --out demo
 	$(BIN)/shapebench report demo --overwrite
+	$(BIN)/shapebench run hippocampus-3d --method closest-point \
+		--shapes 60 --landmarks 256 --samples 300 --rounds 0 --repeats 3 --seed 0 --out demo/surfaces
+	$(BIN)/shapebench report demo/surfaces --overwrite
 
 test: $(VENV)/extra-test
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
@@ -30,7 +33,7 @@ sanitize: $(VENV)/extra-test
 		ASAN_OPTIONS=detect_leaks=0 SHAPEBENCH_REQUIRE_CHECKED=1 \
 		PYTHONPATH=build/checked:$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))') \
 		$(BIN)/python -S -m pytest -q --capture=sys tests/core/test_assignment.py tests/core/test_geometry.py \
-		tests/core/test_strip_plan.py tests/core/test_exact.py
+		tests/core/test_strip_plan.py tests/core/test_exact.py tests/surfaces/test_surface_geometry.py
 
 # A BLAS held to an older CPU's kernels would slow the peers.
 bench: $(VENV)/extra-bench

@@ -144,6 +144,7 @@ class Brick(Kind):
 
     def write(self, path, shapes, ids, n_landmarks, *, overwrite):
         write_long_csv(path, shapes, ids, overwrite=overwrite)
+        return [path]
 
     def draw(self, axes, shape, place, *, filled, **pen):
         (axes.fill if filled else axes.plot)(*place(shape).T[:2], **pen)

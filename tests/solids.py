@@ -74,6 +74,12 @@ def ring():
     return mesh_of(manifold3d.CrossSection.circle(0.3, 10).translate((1, 0)).revolve(20))
 
 
+@functools.cache
+def cone():
+    """All its vertices but one lie in a plane, and its faces are long slivers."""
+    return mesh_of(manifold3d.Manifold.cylinder(2, 1, 0, 300))
+
+
 def _near_one(rng, by=0.1):
     return 1 + by * rng.uniform(-1, 1, 3)
 
@@ -98,6 +104,7 @@ FAMILIES = {
     "hollow boxes": lambda rng: _hollow(BOX, [3, 2, 1] * _near_one(rng, 0.01), 0.06),
     "hollow balls": lambda rng: _hollow(ball(), _near_one(rng, 0.01), 0.03),
     "rings": lambda rng: moved(ring(), _near_one(rng), rng.normal(0, 0.05, 3)),
+    "cones": lambda rng: moved(cone(), _near_one(rng), rng.normal(0, 0.05, 3)),
     "far parts": lambda rng: joined(*(moved(ball(8), _near_one(rng), 15 * end) for end in np.eye(4, 3))),
     "any size": lambda rng: moved(
         ball(int(rng.choice([8, 12, 16]))), 10 ** rng.uniform(-1.5, 0) * _near_one(rng)

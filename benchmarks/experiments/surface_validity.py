@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import shapebench as sb
+from shapebench.study.summary import span
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import real_data
@@ -37,7 +38,8 @@ def baseline(truths):
         (difference,) = study.ranking().differences
         print(
             f"| {name} | {1000 * oracle[0].spread:.0f} | {1000 * means[0]:.1f} | {1000 * means[1]:.1f} | "
-            f"{difference} | {np.mean([score.correspondence_error for score in found]):.1%} | "
+            f"{difference.first} over {difference.second}: {difference.ratio:.2f} {span(difference)} | "
+            f"{np.mean([score.correspondence_error for score in found]):.1%} | "
             f"{sum(len(score.turned) for score in found)} |",
             flush=True,
         )

@@ -201,8 +201,8 @@ class Kind(ABC):
     @abstractmethod
     def write(
         self, path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int, *, overwrite: bool
-    ) -> None:
-        """Write one of a challenge's `files`."""
+    ) -> list[Path]:
+        """Write one of a challenge's `files`. Returns its path, and those of any files that it lists."""
 
     def exchange(self, folder: Path, format: str) -> tuple[Path, Path]:
         """The `{input}` and the `{output}` of a program that is given the challenge in `folder`."""

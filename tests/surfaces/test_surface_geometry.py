@@ -68,7 +68,8 @@ def test_rays_through_vertices_and_edges_and_along_faces_count_once():
 
 def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk():
     slabs = solids.joined(*(moved(BOX, [8, 8, 2], [8, 8, 2 + 3 * k]) for k in range(300)))
-    shapes = [moved(BOX, 8, 8), moved(BOX, 8, 15), slabs]
+    layered = solids.joined(*[moved(BOX, 8, 8)] * 300)  # as many walls, but one span
+    shapes = [layered, moved(BOX, 8, 15), slabs]
     meshes = sb.PointDistributionModel.fit([BOX.vertices] * 2, faces=BOX.faces).kind.as_regions(
         shapes, "a", 1
     )

@@ -11,7 +11,8 @@ import shapebench as sb
 import solids
 import surface_spoilers
 from shapebench import quality
-from shapebench.surfaces import geometry
+from shapebench.surfaces import geometry, placement, registration
+from shapebench.surfaces.raster import rasteriser
 
 TRUTH = solids.pebble()
 QUICK = {"n_samples": 60, "rounds": 0}
@@ -296,3 +297,25 @@ def test_meshes_that_are_not_in_correspondence_are_refused():
         sb.model_from_surfaces(
             [shapes[0], sb.Mesh(shapes[1].vertices[::-1], TRUTH.n_landmarks - 1 - TRUTH.faces)]
         )
+
+
+def test_shapeworks_own_particles_lie_on_their_meshes_and_its_world_ones_can_be_put_back():
+    folder = real_data.path("surfaces", "raw", "atrium")
+    local, world = (
+        sb.read_landmarks_3d(folder, pattern=f"*{frame}.particles") for frame in ("local", "world")
+    )
+    for mesh, on_mesh, aligned in zip(sb.read_surfaces(folder), local, world, strict=True):
+        target, size = registration.Target(mesh), geometry.size_of(mesh.vertices)
+        assert target.locator.distances(on_mesh).max() < placement.TOLERANCE * size
+        assert target.locator.distances(aligned).max() > placement.MAX_MISS * size
+        points = registration.standardised(aligned)
+        found = registration.search(points, target, thorough=True).poses.take(slice(1)).apply(points[None])
+        assert abs(found - on_mesh).max() < 1e-3 * size
+
+
+def test_a_truth_of_few_modes_needs_no_very_fine_raster(monkeypatch):
+    """Its samples nearly tie. The audit must not take its own references' errors for the raster's."""
+    rows, rasterise = [], rasteriser.rasterise
+    monkeypatch.setattr(rasteriser, "rasterise", lambda *args: rows.append(args[1].rows) or rasterise(*args))
+    assert sb.measure_floor("bump-3d", rounds=1, rng=0).rounds[0] == pytest.approx(0.0033, abs=6e-4)
+    assert max(rows) < 30_000

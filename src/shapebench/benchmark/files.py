@@ -66,7 +66,7 @@ def save_challenge(
         if format in asked or name == _shapes_file(kind) or (folder / name).exists()
     ]
     folder.mkdir(parents=True, exist_ok=True)
-    challenge_file.write_challenge(
+    return challenge_file.write_challenge(
         folder,
         kind,
         challenge.shapes,
@@ -75,7 +75,6 @@ def save_challenge(
         formats=wanted,
         overwrite=overwrite,
     )
-    return [folder / name for name in (DESCRIPTION, *(kind.files[format] for format in wanted))]
 
 
 def load_challenge(folder: PathLike) -> Challenge:

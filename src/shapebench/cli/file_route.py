@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._text import printable
+from .._text import printable, some
 from ..benchmark import files, scoring
 from ..benchmark.challenge import generate as generate_challenge
 from ..benchmark.settings import SPLITS, Settings
@@ -69,7 +69,7 @@ def generate(
         )
         return
     output.say(f"{len(made.ids)} {made.kind} {made.kind.noun}s; {made.n_landmarks} landmarks wanted on each")
-    output.say(printable(f"challenge: {out} ({', '.join(path.name for path in written)})"))
+    output.say(printable(f"challenge: {out} ({some([path.name for path in written], 4)})"))
     output.say(printable(f"key:       {key} (keep it from the method)"))
 
 

@@ -118,9 +118,10 @@ class Curve(Kind):
 
     def write(
         self, path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int, *, overwrite: bool
-    ) -> None:
+    ) -> list[Path]:
         contours = _checks.point_sets(shapes, "contours", least_points=2)
         files.write_contours(path, contours, ids, self.closed, n_landmarks, overwrite)
+        return [path]
 
     def draw(
         self, axes: Any, shape: Any, place: Callable[[Floats], Floats], *, filled: bool, **pen: Any

@@ -28,10 +28,11 @@ def write_challenge(
     n_landmarks: int,
     formats: Iterable[str],
     overwrite: bool,
-) -> None:
-    """Write the shapes in each of `formats`, and then their description."""
+) -> list[Path]:
+    """Write the shapes in each of `formats`, and then their description. Returns the files."""
+    written = [folder / DESCRIPTION]
     for format in formats:
-        kind.write(folder / kind.files[format], shapes, ids, n_landmarks, overwrite=overwrite)
+        written += kind.write(folder / kind.files[format], shapes, ids, n_landmarks, overwrite=overwrite)
     fields = {
         "format_version": kind.challenge_version,
         **kinds.to_arrays(kind),
@@ -48,6 +49,7 @@ def write_challenge(
     ]
     with atomic_write(folder / DESCRIPTION, overwrite=overwrite) as file:
         file.write("".join(f"{line}\n" for line in lines).encode())
+    return written
 
 
 def plain(value: Any) -> Any:

@@ -41,18 +41,20 @@ class ApproximateCosts:
     """The distances between two sets of n shapes, as the solver's `CostSource`.
 
     `plan` is widened or refined if the shapes call for it. Without one, every distance is exact.
+    It was planned for an rms error of `noise`, and audits have since had it `refined` so many times.
     """
 
     def __init__(
-        self, a: RasterCache, b: RasterCache, plan: RasterPlan | None, noise: float, threads: int
-    ) -> None:
+        self, a: RasterCache, b: RasterCache, plan: RasterPlan | None, noise: float, threads: int,
+        refined: float = 1,
+    ) -> None:  # fmt: skip
         def require_finite() -> None:
             """A rasteriser rejects a bad vertex for free, so this is needed only if it rejects something."""
             for cache in (a, b):
                 cache.given.require_finite(cache.name)
 
         self.a, self.b, self.n, self.noise = a.regions, b.regions, len(a), noise
-        widened = False
+        self.refined, widened = refined, False
         while plan is not None:
             rasters = _rasterise([a, b], plan, threads)
             self._spans, self._risks = [spans for spans, _ in rasters], Risks(rasters, noise)
@@ -132,5 +134,6 @@ class ApproximateCosts:
             if i.any():
                 block = np.ix_(chosen[i], part[j])
                 distances: Floats = costs[block] / UNIT
-                self.a.take(rows[chosen[i]]).fill_exactly(distances, wanted[i][:, j], self.b.take(part[j]), 1)
+                a, b = self.a.take(rows[chosen[i]]), self.b.take(part[j])
+                a.fill_exactly(distances, wanted[i][:, j], b, 1, self.noise / self.refined)
                 costs[block] = np.rint(UNIT * distances)

@@ -74,7 +74,8 @@ def audit(
 
 def _reference(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> Floats:
     """Where these are not exact, they are several times better than the raster, and their errors average."""
-    return costs.a.take(rows).estimates(costs.b.take(columns), threads, costs.noise / 3)
+    noise = max(costs.noise / costs.refined / 3, costs.a.noise_for_mean(1))
+    return costs.a.take(rows).estimates(costs.b.take(columns), threads, noise)
 
 
 def likely_regret(noise: float, solution: Solution) -> float:

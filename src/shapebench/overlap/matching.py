@@ -73,13 +73,15 @@ def match_on(
     """Match two sets, in their caches' orders, on `plan` or on a finer or wider one."""
     if len(a) <= _ALWAYS_EXACT:
         plan = None
+    refined = 1.0
     while True:
-        costs = ApproximateCosts(a, b, plan, target_noise(len(a), a.regions.accuracy), threads)
+        costs = ApproximateCosts(a, b, plan, target_noise(len(a), a.regions.accuracy), threads, refined)
         solution = blockwise.solve(costs, threads, progress)
         bias, coarseness = audit(costs, solution, threads)
         if coarseness <= 1 or costs.plan is None:
             break
-        plan = costs.plan.finer(max(1.5, 1.2 * math.sqrt(coarseness)))
+        plan = costs.plan.finer(factor := max(1.5, 1.2 * math.sqrt(coarseness)))
+        refined *= factor
     if progress:
         progress(1.0)
 

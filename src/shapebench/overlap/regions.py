@@ -57,13 +57,17 @@ class Regions(ABC):
         """The reference distance from each region to the one at its place in `other`. Rasters are audited
         against these."""
 
+    def entries(self, other: Self, threads: int, noise: float) -> Floats:
+        """The same, for a matrix: each may have an rms error of `noise`, which depends on its pair alone."""
+        return self.paired(other, threads)
+
     def estimates(self, other: Self, threads: int, noise: float) -> Floats:
         """The same, to be averaged: each may have an rms error of `noise`, if those are independent."""
         return self.paired(other, threads)
 
     def noise_for_mean(self, n: int) -> float:
         """The `noise` at which n estimates give their mean well within the `accuracy`."""
-        return min(0.1 * math.sqrt(n), 4) * self.accuracy
+        return min(0.08 * math.sqrt(n), 4) * self.accuracy
 
     @classmethod
     @abstractmethod
@@ -88,9 +92,9 @@ class Regions(ABC):
         return np.arange(len(self))
 
     def fill_exactly(
-        self, out: Floats, wanted: NDArray[np.bool_], other: Self, threads: int, noise: float | None = None
+        self, out: Floats, wanted: NDArray[np.bool_], other: Self, threads: int, noise: float = 0.0
     ) -> None:
-        """Set `out[i, j]` to the reference distance wherever `wanted[i, j]`, or to an estimate of it."""
+        """Set `out[i, j]` wherever `wanted[i, j]`: to the reference distance, or as `entries` gives it."""
         if not wanted.any():
             return
         (low, high), (other_low, other_high) = (np.split(s.boxes().T, 2) for s in (self, other))
@@ -104,7 +108,7 @@ class Regions(ABC):
             out[part][wanted[part]] = 1.0
             rows, columns = np.nonzero(near)
             a, b = self.take(rows + start), other.take(columns)
-            out[part][near] = a.paired(b, threads) if noise is None else a.estimates(b, threads, noise)
+            out[part][near] = a.entries(b, threads, noise) if noise else a.paired(b, threads)
 
     def pilots(self, count: int) -> Self:
         """Up to `count` regions from all over the set."""

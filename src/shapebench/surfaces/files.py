@@ -61,12 +61,14 @@ def from_arrays(arrays: Mapping[str, Any]) -> Any:
     return Surfaces(members, numbered_ids(len(members))).frozen()
 
 
-def write_surfaces(path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int, overwrite: bool) -> None:
+def write_surfaces(
+    path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int, overwrite: bool
+) -> list[Path]:
     """`path` is an archive, or else a project, beside which the surfaces' own files go."""
     if path.suffix == ".npz":
         arrays = to_arrays(shapes) | {"ids": ids, "n_landmarks": n_landmarks}
         write_archive(path, "challenge", FORMAT_VERSION, arrays, overwrite=overwrite)
-        return
+        return [path]
     from . import writers
 
     names = [f"{name}.{'nrrd' if isinstance(shapes[0], Volume) else 'ply'}" for name in ids]
@@ -97,6 +99,7 @@ def write_surfaces(path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int
         for label, stale in earlier.items():
             if stale.name not in names and stale.stem == label:
                 stale.unlink(missing_ok=True)
+    return [path, *map(path.with_name, names)]
 
 
 def _listed(project: Path) -> dict[str, Path]:

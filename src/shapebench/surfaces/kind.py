@@ -214,8 +214,8 @@ class Surface(Kind):
 
     def write(
         self, path: Path, shapes: Any, ids: Sequence[str], n_landmarks: int, *, overwrite: bool
-    ) -> None:
-        files.write_surfaces(path, shapes, ids, n_landmarks, overwrite)
+    ) -> list[Path]:
+        return files.write_surfaces(path, shapes, ids, n_landmarks, overwrite)
 
     def exchange(self, folder: Path, format: str) -> tuple[Path, Path]:
         if format == "swproj":  # the folder of meshes; and a file or a folder, as the program likes

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
 
+_PLAN_HEADROOM = 1.3  # a grid that proves too coarse costs a whole matching
 _PAIRS_PER_TASK = 32
 _AT_ONCE = 32  # meshes whose vertices one product makes
 _SIZES = 1e-60, 1e60  # whose fourth powers are still numbers
@@ -50,8 +51,10 @@ class MeshSet(Regions):
         """A user's meshes are checked as they come, and a model's are finite."""
 
     def paired(self, other: Self, threads: int) -> Floats:
-        """Each depends on its own pair alone."""
         return self._measured(other, threads, PAIRED_NOISE, independent=False)
+
+    def entries(self, other: Self, threads: int, noise: float) -> Floats:
+        return self._measured(other, threads, noise / grid.USUAL_SHARE, independent=False)
 
     def estimates(self, other: Self, threads: int, noise: float) -> Floats:
         return self._measured(other, threads, noise / grid.USUAL_SHARE, independent=True)
@@ -61,9 +64,15 @@ class MeshSet(Regions):
         from .raster.pairs import Gauge
 
         def task(start: int) -> list[float]:
-            part, gauge = slice(start, start + _PAIRS_PER_TASK), Gauge(noise, learns=independent)
-            staggers = itertools.count(start) if independent else itertools.repeat(0)
-            return list(map(gauge.distance, self.take(part), other.take(part), staggers))
+            (a, b), gauge = (
+                (side.take(slice(start, start + _PAIRS_PER_TASK)) for side in (self, other)),
+                Gauge(noise),
+            )
+            return list(
+                map(gauge.estimate, a, b, itertools.count(start))
+                if independent
+                else map(gauge.distance, a, b)
+            )
 
         found = parallel_map(task, range(0, len(self), _PAIRS_PER_TASK), threads)
         return np.fromiter(itertools.chain(*found), float)
@@ -73,7 +82,7 @@ class MeshSet(Regions):
         from .raster.plan import RayPlan
 
         with single_threaded_blas():
-            return RayPlan.for_pilots([*pilots], noise / grid.USUAL_SHARE)
+            return RayPlan.for_pilots([*pilots], noise / grid.USUAL_SHARE / _PLAN_HEADROOM)
 
     @classmethod
     def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> list[tuple[Spans, Singles]]:

@@ -69,7 +69,7 @@ def remeshed(mesh: Mesh, cells: float, rng: np.random.Generator) -> tuple[Mesh, 
     while True:
         checkpoint()
         made = _marched(mesh, cells, rng)
-        distance = gauge.distance(mesh, made, 0) if len(made.faces) else 1.0
+        distance = gauge.distance(mesh, made) if len(made.faces) else 1.0
         needed = cells * min(distance / _AIMED, 4)  # the distance falls as the square of the spacing
         if distance <= _PASSED:
             return made, max(needed, LEAST_CELLS)

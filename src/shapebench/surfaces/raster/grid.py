@@ -10,7 +10,6 @@ their sums: see `variance`.
 """
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,35 +22,10 @@ MOST_STEPS = 2**16 - 2
 USUAL_SHARE = 0.4  # of the error that `variance` allows for, that smooth shapes have
 
 _UNBIASED_PHASE = 0.2113  # a root of x² − x + 1/6, as in the Euler-Maclaurin formula
-_GOLDEN = 0.6180339887498949
-_FLATTEST = 1e-14  # the least variance that is told from none, as a share of the greatest
 
 
 def frame_of(origin: Floats, matrix: Floats) -> Floats:
     return np.ascontiguousarray(np.concatenate([origin[None], matrix, np.zeros((1, 3))]))
-
-
-def _turn(a: float, b: float, c: float) -> Floats:
-    """The rotation with the quaternion (1, a, b, c), by Cayley's formula."""
-    skew = np.array([[0, -c, b], [c, 0, -a], [-b, a, 0]])
-    return np.linalg.solve(np.eye(3) - skew, np.eye(3) + skew)
-
-
-TILT = _turn(0.17, 0.23, 0.31)
-
-
-def whitening(point_sets: Sequence[Floats]) -> Floats:
-    """A frame in which the points spread alike in all directions, so that a thin plate is as easy as a cube.
-
-    Its third axis is tilted from the one along which they are thinnest, since flat faces often lie along it.
-    """
-    points = np.concatenate([points[:: len(points) // 256 + 1] for points in point_sets])
-    centre = points.sum(axis=0) / len(points)
-    points = points - centre
-    points /= (size := np.abs(points).max() or 1.0)
-    variances, axes = np.linalg.eigh(points.T @ points)
-    scales = size * np.sqrt(variances + _FLATTEST * (variances[2] or 1.0))
-    return frame_of(centre, (axes / scales)[:, ::-1] @ TILT)
 
 
 @functools.cache
@@ -75,10 +49,10 @@ class Grid:
     def over(cls, frame: Floats, box: Floats, size: tuple[int, int], steps: int, stagger: int) -> Self:
         """A staggered grid that covers a (2, 3) box in `frame`, with a cell to spare.
 
-        The box's sides touch the mesh, so lines that always met them alike would bias the volume. Their phase
-        goes evenly round with `stagger`, and starts where the leading term of that bias is 0.
+        The box's sides touch the mesh, so lines that always met them alike would bias the volume. So their
+        phase is random; or for `stagger` 0, that at which the leading term of the bias is 0.
         """
-        phase = 0.001 + 0.998 * ((_UNBIASED_PHASE + stagger * _GOLDEN) % 1)
+        phase = _shifts()[-stagger % len(_shifts())] if stagger else _UNBIASED_PHASE
         scale = (np.array([*size, steps]) - 1) / np.maximum(box[1] - box[0], 1e-300)
         fitted = frame * scale
         fitted[0], fitted[4] = frame[0], fitted[4] + phase - box[0] * scale

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from ..._types import Floats, Indices
-from . import casting
-from .grid import MOST_SIDE, Grid, whitening
+from . import casting, frames
+from .grid import MOST_SIDE, Grid
 from .rasteriser import volumes_and_errors
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class RayPlan:
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
         pilots = [meshes.take(_inliers(meshes.boxes().reshape(-1, 2, 3))) for meshes in pilots]
-        frame = whitening([mesh.vertices for meshes in pilots for mesh in meshes])
+        frame = frames.fitted([mesh.vertices for meshes in pilots for mesh in meshes])
         boxes = [_boxes(meshes, frame) for meshes in pilots]
         usual = np.median(np.concatenate(boxes), axis=0)
         margin = _MARGIN[0] * (usual[1] - usual[0]) + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
@@ -101,7 +101,7 @@ def _boxes(meshes: "MeshSet", frame: Floats) -> Floats:
 def _inliers(boxes: Floats) -> Indices:
     usual = np.median(boxes, axis=0)
     beyond = np.abs(boxes - usual).max(axis=(1, 2))
-    return np.flatnonzero(beyond <= max(_OUTLYING * (usual[1] - usual[0]).max(), 2 * np.median(beyond)))
+    return np.flatnonzero(beyond <= max(_OUTLYING * (usual[1] - usual[0]).max(), 6 * np.median(beyond)))
 
 
 def _hull(boxes: Floats) -> Floats:

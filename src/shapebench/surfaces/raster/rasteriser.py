@@ -1,4 +1,4 @@
-"""From meshes to spans: `casting` lists each mesh's ends, and `overlap.kernels.staging` pairs them."""
+"""From meshes to spans: `casting` and `windings` list each mesh's ends, and `staging` pairs them."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from ... import _checks
 from ..._threads import checkpoint
-from ..._types import Floats, Indices, Singles
+from ..._types import Floats, Singles
 from ...overlap import raster
 from ...overlap.kernels import LANES, staging
 from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import aligned, moved, pointer
 from ...overlap.spans import Spans
+from . import windings
 from .casting import Caster
 from .grid import Grid, variance
 
@@ -22,7 +23,6 @@ STANDARD_ERRORS = 2.0  # of a mesh's volume, in its risk
 
 _MOST_SLOTS = 250  # spans of one mesh along one ray
 _STAGE_CELLS = 2**22  # rows × slots; they cost memory only as far as they are used
-_NO_ENDS: Indices = np.empty(0, np.int64)
 
 
 def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spans, Singles]]:
@@ -39,35 +39,26 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
         sums, fits = np.zeros((len(meshes), grid.size[1])), np.empty(len(meshes), bool)
         for i, mesh in enumerate(meshes):
             checkpoint()
-            ends, shape = caster.cast(mesh, grid), part.start + i
-            _add_depths(given := _NO_ENDS if ends is None else ends, grid.size[0], sums[i])
-            ready, staged = _stage(given, shape, i + 1 == len(meshes), slots, ready, *stage, *results)
-            fits[i] = staged and ends is not None
+            met = caster.cast(mesh, grid)
+            ends, sums[i] = windings.boundary(windings.NO_ENDS if met is None else met, grid)
+            ready, staged = _stage(ends, part.start + i, i + 1 == len(meshes), slots, ready, *stage, *results)
+            fits[i] = staged and met is not None
         risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
 
     return list(zip(raster.filled(list(map(len, sets)), grid.rows, slots, fill, threads), risks, strict=True))
 
 
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
-    """In cells, of the integrals of the winding numbers. A mesh that leaves the grid has no volume."""
-    caster, sums = Caster(), np.zeros((len(meshes), grid.size[1]))
-    for mesh, own in zip(meshes, sums, strict=True):
-        _add_depths(_NO_ENDS if (ends := caster.cast(mesh, grid)) is None else ends, grid.size[0], own)
-    return np.abs(sums.sum(axis=1)), _errors(sums, grid)
+    """In cells. A mesh that leaves the grid has no volume."""
+    caster = Caster()
+    met = (caster.cast(mesh, grid) for mesh in meshes)
+    sums = np.array([windings.boundary(windings.NO_ENDS if ends is None else ends, grid)[1] for ends in met])
+    return sums.sum(axis=1), _errors(sums, grid)
 
 
 def _errors(sums: Floats, grid: Grid) -> Floats:
     """A speck that no ray meets shows no error, so each mesh is given a little."""
     return np.sqrt([variance(own) + (grid.steps / sum(grid.size)) ** 2 for own in sums])
-
-
-@kernel
-def _add_depths(ends_: Any, columns: int, sums_: Any) -> None:
-    """Add up the rays' lengths inside a mesh by line."""
-    ends, sums, reciprocal = pointer(ends_), pointer(sums_), 1 / columns
-    for k in range(len(ends_)):
-        ray, signed = ends[k] >> 17, (ends[k] & 0xFFFF) * ((ends[k] >> 15 & 2) - 1)
-        sums[np.int64((ray + 0.5) * reciprocal)] += signed
 
 
 @kernel

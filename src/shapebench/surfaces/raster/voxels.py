@@ -7,23 +7,22 @@ from numpy.typing import NDArray
 
 from ..._types import Floats, Indices
 from ..mesh import Mesh
-from . import casting
-from .grid import MOST_STEPS, Grid, frame_of, whitening
+from . import casting, frames, windings
+from .grid import MOST_STEPS, Grid, frame_of
 
 
 def _boundary_ends(mesh: Mesh, grid: Grid) -> tuple[Indices, Indices]:
     """The rows and depths at which rays enter the region and leave it, in turn and in order."""
     ends = casting.Caster().cast(mesh, grid)
     assert ends is not None
-    ends = np.sort(ends >> 17 << 17 | (ends & 0xFFFF) << 1 | ends >> 16 & 1)
-    inside = np.cumsum(2 * (ends & 1) - 1) != 0  # each ray's winding number comes back to 0
-    ends = ends[np.diff(inside, prepend=False)]
-    return ends >> 17, ends >> 1 & 0xFFFF
+    ends = windings.boundary(ends, grid)[0]
+    places = np.sort(ends >> 17 << 16 | ends & 0xFFFF)
+    return places >> 16, places & 0xFFFF
 
 
 def enclosed(mesh: Mesh) -> float:
     """The volume, to a few per cent."""
-    frame = whitening([mesh.vertices])
+    frame = frames.fitted([mesh.vertices])
     grid = Grid.over(frame, casting.box(mesh.vertices, frame), (256, 256), MOST_STEPS, 0)
     _, depths = _boundary_ends(mesh, grid)
     return float((depths[1::2] - depths[::2]).sum() * np.exp(-np.linalg.slogdet(grid.frame[1:4])[1]))
