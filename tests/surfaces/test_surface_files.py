@@ -95,7 +95,7 @@ def test_the_solids_of_a_text_stl_are_one_mesh(tmp_path):
     same(mesh.vertices[mesh.faces], VERTICES[TRIANGLES])
 
 
-@pytest.mark.parametrize("name", [*samples.BINARY, *samples.STL, *samples.TEXT.keys() - {"a.obj"}])
+@pytest.mark.parametrize("name", [*samples.BINARY, *samples.STL, *sorted(samples.TEXT.keys() - {"a.obj"})])
 def test_a_file_that_is_cut_short_gives_no_partial_mesh(tmp_path, name):
     """OBJ is left out, as it declares no size."""
     data = (samples.INDEXED | samples.STL)[name](TRIANGLES if name in samples.STL else POLYGONS)

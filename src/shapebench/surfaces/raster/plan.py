@@ -36,21 +36,25 @@ class RayPlan:
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
         pilots = [meshes.take(_inliers(meshes.boxes().reshape(-1, 2, 3))) for meshes in pilots]
-        frame = frames.fitted([mesh.vertices for meshes in pilots for mesh in meshes])
-        boxes = [_boxes(meshes, frame) for meshes in pilots]
-        usual = np.median(np.concatenate(boxes), axis=0)
-        margin = _MARGIN[0] * (usual[1] - usual[0]) + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
-        box = _hull(np.concatenate(boxes)) + [[-1], [1]] * margin
-        width = math.sqrt((usual[1] - usual[0])[:2].prod())
-        plan = cls(frame, box, width / _FIRST_SIDE)._allowed()
+        # A flat face that happens to lie in a line's plane takes many more rays, so a few tilts are tried.
+        trials = [cls._first(pilots, tilt) for tilt in frames.TILTS]
+        plan, error = min(((plan, plan._error(pilots)) for plan in trials), key=lambda trial: trial[1])
+        coarsest = plan.pitch * _FIRST_SIDE / _LEAST_SIDE
         for _ in range(_TRIALS):
-            ratio = plan._error(pilots) / noise
-            plan = replace(
-                plan, pitch=min(plan.pitch / min(ratio, 16) ** 0.55, width / _LEAST_SIDE)
-            )._allowed()
-            if 0.5 < ratio < 2:
+            plan = replace(plan, pitch=min(plan.pitch / min(error / noise, 16) ** 0.55, coarsest))._allowed()
+            if 0.5 < error / noise < 2:
                 break
+            error = plan._error(pilots)
         return plan
+
+    @classmethod
+    def _first(cls, pilots: "list[MeshSet]", tilt: Floats) -> Self:
+        frame = frames.fitted([mesh.vertices for meshes in pilots for mesh in meshes], tilt)
+        boxes = [_boxes(meshes, frame) for meshes in pilots]
+        usual = np.diff(np.median(np.concatenate(boxes), axis=0), axis=0)[0]
+        margin = _MARGIN[0] * usual + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
+        box = _hull(np.concatenate(boxes)) + [[-1], [1]] * margin
+        return cls(frame, box, math.sqrt(usual[0] * usual[1]) / _FIRST_SIDE)._allowed()
 
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
