@@ -236,7 +236,7 @@ class Kind(ABC):
         """
 
     def marked(self, landmarks: Floats) -> Indices:
-        """Those of one shape's landmarks that are worth a dot, in the order of their colours."""
+        """Those of one shape's landmarks, as viewed, that are worth a dot, in the order of their colours."""
         return np.arange(len(landmarks))
 
     def hidden(self, shape: Any, points: Floats, place: Callable[[Floats], Floats]) -> NDArray[np.bool_]:

@@ -255,7 +255,7 @@ def spoilt(change):
 
 
 def one_far(vertices):
-    vertices[3] = -20
+    vertices[3] *= 3
     return vertices
 
 
@@ -264,7 +264,7 @@ def one_far(vertices):
     [
         (lambda v: v * [1, -1, 1], "mirror images"),
         (lambda v: v[np.random.default_rng(0).permutation(len(v))], "another order"),
-        (one_far, "far from|damaged"),
+        (one_far, "far from"),
     ],
 )
 def test_meshes_that_would_ruin_a_model_are_named(change, fault):
@@ -278,6 +278,13 @@ def test_meshes_that_would_ruin_a_model_are_named(change, fault):
         sb.model_from_surfaces(spoilt(change), suspects="leave-out").hash
         == sb.model_from_surfaces(others).hash
     )
+
+
+def test_swapped_particles_are_measured_and_not_refused():
+    shapes = TRUTH.sample(12, rng=0)[:, geometry.farthest(TRUTH.mean, 100)]
+    clean = quality.compactness(shapes).values[-1]
+    shapes[4, [0, 1]] = shapes[4, [1, 0]]
+    assert quality.compactness(shapes).values[-1] > 1.2 * clean
 
 
 def test_mirrored_meshes_can_be_mirrored_back():

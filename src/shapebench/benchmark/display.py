@@ -17,6 +17,10 @@ HEADINGS = {
 _NAMED_SHAPES = 5
 
 
+def inputs_in_words(mode: str) -> str:
+    return f"{mode} as inputs" if mode.endswith("s") else f"{mode} inputs"
+
+
 def describe(protocol: Protocol) -> str:
     """The settings behind a score, in a line or two."""
     p = protocol
@@ -26,7 +30,7 @@ def describe(protocol: Protocol) -> str:
     noise = f", noise {p.noise:g}" if p.noise else ""
     noise += f", rotations up to {p.max_rotation:g} degrees" if p.max_rotation not in (None, 180) else ""
     kind = "training shapes" if p.split == "train" else "shapes"
-    return f"{p.n_shapes} {kind}, {p.n_landmarks} landmarks, {p.inputs} inputs{noise}\n{text}"
+    return f"{p.n_shapes} {kind}, {p.n_landmarks} landmarks, {inputs_in_words(str(p.inputs))}{noise}\n{text}"
 
 
 def score_lines(scores: Sequence[tuple[str, Score]], *, heading: str = "method") -> list[str]:

@@ -110,7 +110,7 @@ def model(shown: PointDistributionModel, n_modes: int, samples: Floats) -> Figur
     mode_rows, sample_rows = (math.ceil(count / columns) for count in (1 + len(ends), len(samples)))
     legend = f"Blue is −{DEVIATIONS} deviations, and orange +{DEVIATIONS}."
     if shown.kind.opaque:
-        legend = f"At +{DEVIATIONS} deviations, orange moves out and blue in."
+        legend = f"At +{DEVIATIONS} deviations, orange is out, blue in."
     labels = [
         legend if ends else "",
         *[""] * (mode_rows - 1),

@@ -62,15 +62,16 @@ class Sheet:
 
     def dots(self, kind: Kind, shapes: Floats, landmarks: Floats, row: int) -> None:
         """The landmarks of a row's shapes, coloured by index, with the first one ringed."""
-        marked, placed = kind.marked(landmarks[0]), []
+        marked, placed = kind.marked(landmarks[0] @ self.view), []
         for column, (shape, points) in enumerate(zip(shapes, landmarks[: len(shapes), marked], strict=True)):
             place = functools.partial(self.place, row=row, column=column)
             placed.append(np.where(kind.hidden(shape, points, place)[:, None], np.nan, place(points)[:, :2]))
         by_index = np.stack(placed, axis=1)
         # A call for each colour keeps the file small; a scatter plot would write out every dot's outline.
         colours = colormaps["turbo"](np.linspace(0.03, 0.97, len(by_index)))
+        size = 2.1 if kind.opaque else 2.8
         for points, colour in zip(by_index, colours, strict=True):
-            self.axes.plot(*points.T, "o", color=colour, markersize=2.8, markeredgewidth=0)
+            self.axes.plot(*points.T, "o", color=colour, markersize=size, markeredgewidth=0)
         self.axes.plot(
             *by_index[0].T, "o", color=style.INK, fillstyle="none", markersize=7, markeredgewidth=0.7
         )

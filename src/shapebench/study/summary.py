@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._text import number, plural
 from ..benchmark.calling import ORACLE
-from ..benchmark.display import remarks
+from ..benchmark.display import inputs_in_words, remarks
 from ..benchmark.result import Score, standard_error
 from .differences import EQUIVALENCE, Difference
 from .kept import KeptLandmarks
@@ -172,9 +172,9 @@ def protocol_sentence(plan: Plan) -> str:
     matchings += [plural(plan.rounds, "round")] * (plan.rounds > 0)
     return (
         f"Scored with shapebench {plan.shapebench_version}, protocol {plan.protocol_version}: "
-        f"{plural(plan.repeats, 'challenge')} of n = {sizes} shapes from each truth, with {plan.inputs} "
-        f"inputs{noise} and m = {' or '.join(map(str, counts))} landmarks; {' and '.join(matchings)} of "
-        f"N = {plan.n_samples} samples; seed {plan.seed}.{moved}"
+        f"{plural(plan.repeats, 'challenge')} of n = {sizes} shapes from each truth, with "
+        f"{inputs_in_words(plan.inputs)}{noise} and m = {' or '.join(map(str, counts))} landmarks; "
+        f"{' and '.join(matchings)} of N = {plan.n_samples} samples; seed {plan.seed}.{moved}"
     )
 
 

@@ -247,10 +247,9 @@ class Surface(Kind):
         return Mesh(place(mesh.vertices), mesh.faces)
 
     def marked(self, landmarks: Floats) -> Indices:
-        """Hundreds would hide the surface. Indices have no order in space, so colours run along it."""
+        """Hundreds would hide the surface. Indices have no order in space, so colours run along x."""
         chosen = np.unique(geometry.farthest(landmarks, _MARKED))
-        along = np.linalg.norm(landmarks[chosen] - landmarks[geometry.farthest(landmarks, 1)], axis=1)
-        return np.asarray(chosen[along.argsort()])
+        return np.asarray(chosen[landmarks[chosen, 0].argsort()])
 
     def hidden(self, shape: Any, points: Floats, place: Callable[[Floats], Floats]) -> NDArray[np.bool_]:
         from .drawing import in_sight

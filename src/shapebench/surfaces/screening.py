@@ -14,7 +14,7 @@ _MOST_POINTS = 2048  # that are looked at, for a mirror image
 _CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
 _UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
 _TIMES_THE_USUAL = 4.0
-_STRAY = 1.0, 8.0  # a point misses by this many rms radii, and this many times the usual worst miss
+_STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss
 
 
 def screen(
@@ -70,9 +70,13 @@ def _unrelated(shapes: list[Floats]) -> Finding:
 
 
 def _strays(shapes: list[Floats]) -> Finding:
-    aligned = alignment.align(np.array(shapes))
-    misses = np.linalg.norm(aligned - np.median(aligned, axis=0), axis=2) * np.sqrt(aligned.shape[1])
-    worst = misses.max(axis=1)
-    found = np.flatnonzero(worst > max(_STRAY[0], _STRAY[1] * np.median(worst)))
-    details = [f" (point {misses[i].argmax()})" for i in found]
+    """A point that has only swapped places with another is still on the shape, and passes."""
+    aligned = alignment.align(np.array(shapes)) * np.sqrt(len(shapes[0]))  # of rms radius 1
+    usual = np.median(aligned, axis=0)
+    misses = np.linalg.norm(aligned - usual, axis=2)
+    worst, points = misses.max(axis=1), misses.argmax(axis=1)
+    suspects = np.flatnonzero(worst > _STRAY[1] * np.median(worst))
+    gaps = [np.linalg.norm(usual - aligned[i, points[i]], axis=1).min() for i in suspects]
+    found = suspects[np.greater(gaps, _STRAY[0])]
+    details = [f" (point {points[i]})" for i in found]
     return Finding(found, "a point of some shapes is far from where it is on the others", details=details)
