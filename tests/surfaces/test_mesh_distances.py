@@ -52,6 +52,16 @@ def test_a_few_strays_among_many_are_measured_too():
     assert sb.matching_distance(a, b).distance == pytest.approx(solids.optimum(exact), abs=2e-4)
 
 
+def test_small_parts_far_apart_are_averaged_over_several_grids_or_refused():
+    def parts(size, gap):
+        return joined(*(moved(ball(8), size, gap * end) for end in np.eye(4, 3)))
+
+    assert sb.paired_distances([parts(1, 200)], [parts(0.9, 200)]) == pytest.approx(1 - 0.9**3, abs=1e-3)
+    for gap in (1e3, 1e6):
+        with pytest.raises(sb.InputError, match="too scattered"):
+            sb.paired_distances([parts(1, gap)], [parts(0.9, gap)])
+
+
 def test_a_finer_tolerance_is_met():
     rng = np.random.default_rng(0)
     a, b = family("rings", 7, rng), family("rings", 6, rng)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +18,7 @@ _LEAST_ENDS = 1000  # fewer could have missed whole parts, and say little of the
 _MOST_GROWTH = 4.0
 _FIRST_SIDE = 2.6  # over the root of the noise; enough for a compact bone
 _LEAST_SIDE = 32
+_MOST_REPEATS = 100
 _FAR_TOO_COARSE = 1.7  # times the error that was asked for
 _MEMORY = 0.7  # the weight of the earlier pairs' needs
 _OTHER_STAGGER = 7919
@@ -32,7 +34,7 @@ class Gauge:
 
     def distance(self, a: Mesh, b: Mesh) -> float:
         """For closed, finite meshes. It depends on them alone."""
-        return self._refined(a, b, self._first_side, itertools.repeat(0), self.noise)[0]
+        return self._refined(a, b, self._first_side, itertools.count(), self.noise)[0]
 
     def estimate(self, a: Mesh, b: Mesh, index: int) -> float:
         """The same, with an error that has no bias and is independent from one `index` to another.
@@ -56,15 +58,21 @@ class Gauge:
         if (first[0] >= second[1]).any() or (second[0] >= first[1]).any():
             return 1.0, side
         box = np.array([np.minimum(first[0], second[0]), np.maximum(first[1], second[1])])
-        while True:
+
+        def measure(side: int) -> tuple[float, float]:
             checkpoint()
-            grid = Grid.over(frame, box, (side, side), min(_STEPS_PER_RAY * side, MOST_STEPS), next(staggers))
-            distance, error = self._on_grid(a, b, grid)
-            if error > most_error and side == MOST_SIDE:
-                raise InputError(
-                    f"two meshes are too thin or too scattered for {grid.rows:,} rays to measure their "
-                    f"Jaccard distance to a standard error of {self.noise:.1g}"
-                )
+            steps = min(_STEPS_PER_RAY * side, MOST_STEPS)
+            return self._on_grid(a, b, Grid.over(frame, box, (side, side), steps, next(staggers)))
+
+        while True:
+            distance, error = measure(side)
+            if error > most_error and side == MOST_SIDE:  # no grid is finer, so several are averaged
+                if (repeats := (error / self.noise) ** 2) > _MOST_REPEATS:
+                    raise InputError(
+                        "two meshes are too thin or too scattered for rays to measure their Jaccard "
+                        f"distance to a standard error of {self.noise:.1g}"
+                    )
+                return statistics.fmean(measure(side)[0] for _ in range(math.ceil(repeats))), side
             # The error falls a little more slowly than the number of rays rises.
             growth = min(max(1.1 * (error / self.noise) ** 0.6, 1 / _MOST_GROWTH), _MOST_GROWTH)
             side = min(max(math.ceil(side * growth), _LEAST_SIDE), MOST_SIDE)
@@ -77,8 +85,7 @@ class Gauge:
         assert ends is not None and other_ends is not None  # noqa: PT018
         n, sums = len(ends) + len(other_ends), windings.overlap(ends, other_ends, grid)
         in_one, in_either = sums.sum(axis=1).tolist()
-        if not in_either:  # with no volume, the distance is 1
-            return 1.0, math.inf if n < _LEAST_ENDS and grid.size[0] < MOST_SIDE else 0.0
+        if n < _LEAST_ENDS or not in_either:  # with no volume, the distance is 1
+            return 1.0, math.inf if n < _LEAST_ENDS else 0.0
         distance = in_one / in_either
-        error = math.sqrt(variance(sums[0] - distance * sums[1])) / in_either
-        return distance, error if n >= _LEAST_ENDS else math.inf
+        return distance, math.sqrt(variance(sums[0] - distance * sums[1])) / in_either
