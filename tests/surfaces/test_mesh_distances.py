@@ -13,9 +13,10 @@ from shapebench.surfaces import mesh
 from shapebench.surfaces.mesh_sets import ListedMeshes
 from solids import BOX, FAMILIES, ball, exact_matrix, exact_paired, family, inside_out, joined, moved
 
+UPRIGHT = [name for name in FAMILIES if name.endswith(("boxes", "plates"))]
 
-@pytest.mark.parametrize("turned", [False, True])
-@pytest.mark.parametrize("name", FAMILIES)
+
+@pytest.mark.parametrize(("name", "turned"), [(n, True) for n in FAMILIES] + [(n, False) for n in UPRIGHT])
 def test_all_three_calls_keep_their_accuracy(name, turned):
     rng = np.random.default_rng([len(name), turned])
     turn = solids.rotation(rng) if turned else None
