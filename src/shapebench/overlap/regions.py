@@ -35,10 +35,7 @@ class Regions(ABC):
     """A set of regions, such as the insides of polygons."""
 
     accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
-    tolerances: ClassVar[tuple[float, float]] = (
-        1e-6,
-        2e-3,
-    )  # of a matrix's entries: the least, and the usual
+    tolerances: ClassVar[tuple[float, float]] = 1e-6, 2e-3  # of a matrix's entries: the least, and the usual
     reference_cost: ClassVar[float] = 1.5e5  # of one reference distance, in rows of one pair on a raster
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 

@@ -46,17 +46,17 @@ class KeptLandmarks:
     @classmethod
     @single_threaded_blas()
     def of(cls, landmarks: Floats, key: Key, shape_errors: Floats, threads: int) -> Self:
-        kind, undo, (poses, _) = key.truth.kind, key.transforms.inverse(), find_poses(landmarks, key)
+        kind, (poses, _) = key.truth.kind, find_poses(landmarks, key)
         rows, posed = np.argsort(-shape_errors, kind="stable")[:SHOWN_SHAPES], poses.apply(landmarks)
-        shapes = kind.pictured(key)
+        shapes, undo, leading = kind.pictured(key), key.transforms.take(rows).inverse(), slice(len(rows))
         worst = WorstShapes(
             np.array(key.challenge.ids)[rows],
             shape_errors[rows],
-            undo.apply(key.landmarks)[rows],
-            undo.apply(landmarks)[rows],
-            undo.apply(shapes)[rows],
+            undo.apply(key.landmarks[rows]),
+            undo.apply(landmarks[rows]),
+            undo.apply(shapes[rows]),
         )
-        first = poses.apply(shapes)[np.arange(len(rows))]
+        first = poses.take(leading).apply(shapes[leading])
         return cls(posed, first, kind.joining(posed, poses, key, threads), worst)
 
     def to_arrays(self) -> dict[str, Any]:

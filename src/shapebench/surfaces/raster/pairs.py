@@ -24,12 +24,16 @@ _MEMORY = 0.7  # the weight of the earlier pairs' needs
 _OTHER_STAGGER = 7919
 
 
+def _allowed(side: int) -> int:
+    return min(max(side, _LEAST_SIDE), MOST_SIDE)
+
+
 class Gauge:
     """Measures pairs to a standard error of `noise`, as each grid's own sums estimate it. For one thread."""
 
     def __init__(self, noise: float) -> None:
         self.noise, self._casters = noise, (casting.Caster(), casting.Caster())
-        self._first_side = max(round(_FIRST_SIDE / math.sqrt(noise)), _LEAST_SIDE)
+        self._first_side = _allowed(round(_FIRST_SIDE / math.sqrt(noise)))
         self._side: int | None = None
 
     def distance(self, a: Mesh, b: Mesh) -> float:
@@ -75,7 +79,7 @@ class Gauge:
                 return statistics.fmean(measure(side)[0] for _ in range(math.ceil(repeats))), side
             # The error falls a little more slowly than the number of rays rises.
             growth = min(max(1.1 * (error / self.noise) ** 0.6, 1 / _MOST_GROWTH), _MOST_GROWTH)
-            side = min(max(math.ceil(side * growth), _LEAST_SIDE), MOST_SIDE)
+            side = _allowed(math.ceil(side * growth))
             if error <= most_error:
                 return distance, side
 

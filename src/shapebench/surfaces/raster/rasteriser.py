@@ -6,12 +6,13 @@ import numpy as np
 
 from ... import _checks
 from ..._threads import checkpoint
-from ..._types import Floats, Singles
+from ..._types import Floats, Indices, Singles
 from ...overlap import raster
 from ...overlap.kernels import LANES, staging
 from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import aligned, moved, pointer
 from ...overlap.spans import Spans
+from ..mesh import Mesh
 from . import windings
 from .casting import Caster
 from .grid import Grid, variance
@@ -39,10 +40,9 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
         sums, fits = np.zeros((len(meshes), grid.size[1])), np.empty(len(meshes), bool)
         for i, mesh in enumerate(meshes):
             checkpoint()
-            met = caster.cast(mesh, grid)
-            ends, sums[i] = windings.boundary(windings.NO_ENDS if met is None else met, grid)
+            ends, sums[i], on_grid = _inside(caster, mesh, grid)
             ready, staged = _stage(ends, part.start + i, i + 1 == len(meshes), slots, ready, *stage, *results)
-            fits[i] = staged and met is not None
+            fits[i] = staged and on_grid
         risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
 
     return list(zip(raster.filled(list(map(len, sets)), grid.rows, slots, fill, threads), risks, strict=True))
@@ -51,9 +51,14 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
     """In cells. A mesh that leaves the grid has no volume."""
     caster = Caster()
-    met = (caster.cast(mesh, grid) for mesh in meshes)
-    sums = np.array([windings.boundary(windings.NO_ENDS if ends is None else ends, grid)[1] for ends in met])
+    sums = np.array([_inside(caster, mesh, grid)[1] for mesh in meshes])
     return sums.sum(axis=1), _errors(sums, grid)
+
+
+def _inside(caster: Caster, mesh: Mesh, grid: Grid) -> tuple[Indices, Floats, bool]:
+    """A mesh's `windings.boundary`, and whether it lies on the grid. If not, it has no ends."""
+    met = caster.cast(mesh, grid)
+    return *windings.boundary(windings.NO_ENDS if met is None else met, grid), met is not None
 
 
 def _errors(sums: Floats, grid: Grid) -> Floats:
