@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._text import some
 from ._types import Floats, Indices
@@ -73,6 +74,23 @@ class Fit:
 
     model: "PointDistributionModel"
     n_shapes: int
+    remarks: list[Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """A user's shapes that are not in correspondence, once they are fit to be given to a method.
+
+    Attributes:
+        shapes: those that were kept, as a method takes them.
+        used: the index of each among the user's.
+        mirrored: whether each has had the sign of its x changed. Nothing else moves a shape.
+        remarks: what was done, or is doubtful. Their indices are among the user's shapes.
+    """
+
+    shapes: Any
+    used: Indices
+    mirrored: NDArray[np.bool_]
     remarks: list[Finding]
 
 
