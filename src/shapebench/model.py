@@ -47,6 +47,8 @@ class PointDistributionModel(OfKind):
         kind: of shape.
         procrustes_aligned: whether Procrustes alignment chose the model's frame, as in `model_from_outlines`.
             No other model shares such a frame, unless it was made from this one.
+        made_by: the name of the method that placed the landmarks, or None if they were given. As a truth, the
+            model flatters that method, so scores say which it was. It is no part of the hash.
     """
 
     mean: Floats
@@ -54,22 +56,30 @@ class PointDistributionModel(OfKind):
     variances: Floats
     kind: Kind
     procrustes_aligned: bool
+    made_by: str | None
     _given_covariance: Floats | None  # kept if the model was made from one, since its hash covers it
 
     def __init__(
-        self, mean: ArrayLike, covariance: ArrayLike, *, procrustes_aligned: bool = False, **keywords: Any
-    ) -> None:
+        self, mean: ArrayLike, covariance: ArrayLike, *, procrustes_aligned: bool = False,
+        made_by: str | None = None, **keywords: Any,
+    ) -> None:  # fmt: skip
         kind = kinds.from_keywords(keywords)
+        about = kind, procrustes_aligned, made_by
         mean = _checked_mean(mean, kind)
-        self._set(mean, *_decomposed(covariance, mean), kind, procrustes_aligned)
+        self._set(mean, *_decomposed(covariance, mean), *about)
         if (m := kind.count_distinct(mean, self.deviations)) < len(mean):
             size = mean[:m].size
-            self._set(
-                mean[:m], *_decomposed(self.covariance[:size, :size], mean[:m]), kind, procrustes_aligned
-            )
+            self._set(mean[:m], *_decomposed(self.covariance[:size, :size], mean[:m]), *about)
 
     @classmethod
-    def fit(cls, landmarks: ShapesLike, *, procrustes_aligned: bool = False, **keywords: Any) -> Self:
+    def fit(
+        cls,
+        landmarks: ShapesLike,
+        *,
+        procrustes_aligned: bool = False,
+        made_by: str | None = None,
+        **keywords: Any,
+    ) -> Self:
         """The sample mean and covariance (divisor n − 1) of (n, m, d) landmarks, with no alignment."""
         kind = kinds.from_keywords(keywords)
         offsets = _checks.landmarks(landmarks, "landmarks", least_shapes=2, dimension=kind.dimension)
@@ -80,12 +90,15 @@ class PointDistributionModel(OfKind):
         with single_threaded_blas():
             sizes, axes = principal_axes(offsets[:, :m].reshape(len(offsets), -1))
         variances = sizes**2 / (len(offsets) - 1)
-        return cls.__new__(cls)._set((first + centre)[:m], axes, variances, None, kind, procrustes_aligned)
+        mean = (first + centre)[:m]
+        return cls.__new__(cls)._set(mean, axes, variances, None, kind, procrustes_aligned, made_by)
 
     def _set(
         self, mean: Floats, axes: Floats, variances: Floats, covariance: Floats | None,
-        kind: Kind, aligned: bool,
+        kind: Kind, aligned: bool, made_by: str | None,
     ) -> Self:  # fmt: skip
+        if made_by is not None and not (isinstance(made_by, str) and made_by.strip()):
+            raise InputError(f"made_by must be a method's name or None, got {made_by!r}")
         if not np.isfinite(variances).all():
             raise InputError("the landmarks are too large: their variance is not finite")
         rank = np.count_nonzero(variances > _NO_VARIANCE * variances.max(initial=0))
@@ -95,6 +108,7 @@ class PointDistributionModel(OfKind):
             variances=_checks.frozen(variances[:rank]),
             kind=kind,
             procrustes_aligned=_checks.flag(aligned, "procrustes_aligned"),
+            made_by=made_by,
             _given_covariance=None if covariance is None else _checks.frozen(covariance),
         )
         return self
@@ -106,20 +120,25 @@ class PointDistributionModel(OfKind):
         return {"mean": self.mean, "covariance": self._given_covariance}
 
     @classmethod
-    def from_moments(cls, arrays: Mapping[str, Any], kind: Kind, *, procrustes_aligned: bool = False) -> Self:
+    def from_moments(
+        cls,
+        arrays: Mapping[str, Any],
+        kind: Kind,
+        *,
+        procrustes_aligned: bool = False,
+        made_by: str | None = None,
+    ) -> Self:
         """The inverse of `moments`. No landmark is dropped, since scores know a model by its hash."""
-        mean = _checked_mean(arrays["mean"], kind)
+        mean, about = _checked_mean(arrays["mean"], kind), (kind, procrustes_aligned, made_by)
         if "covariance" in arrays:
-            return cls.__new__(cls)._set(
-                mean, *_decomposed(arrays["covariance"], mean), kind, procrustes_aligned
-            )
+            return cls.__new__(cls)._set(mean, *_decomposed(arrays["covariance"], mean), *about)
         modes, variances = (_checks.real_array(arrays[name], name) for name in ("modes", "variances"))
         if variances.ndim != 1 or modes.shape != (len(variances), *mean.shape):
             raise InputError(f"modes of shape {modes.shape} do not go with the mean and the variances")
         axes = modes.reshape(len(modes), mean.size)
         if not np.allclose(axes @ axes.T, np.eye(len(axes))) or (np.diff(variances, append=0) > 0).any():
             raise InputError("modes must be orthonormal, and their variances positive and falling")
-        return cls.__new__(cls)._set(mean, axes, variances, None, kind, procrustes_aligned)
+        return cls.__new__(cls)._set(mean, axes, variances, None, *about)
 
     @property
     def n_landmarks(self) -> int:
@@ -188,10 +207,11 @@ class PointDistributionModel(OfKind):
         for value in state.values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-        vars(self).update(state)
+        vars(self).update({"made_by": None} | state)
 
     def __repr__(self) -> str:
-        return f"<PointDistributionModel: {self.kind.describe(self.n_landmarks)}>"
+        maker = f", made by {self.made_by}" if self.made_by else ""
+        return f"<PointDistributionModel: {self.kind.describe(self.n_landmarks)}{maker}>"
 
 
 def _checked_mean(value: ArrayLike, kind: Kind) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _blas, _checks, _threads, methods
-from .._types import Floats
+from .._types import Floats, Progress
 from ..errors import InputError, LandmarkError
 from ..methods.registry import check_suits
 from .challenge import Challenge, Key
@@ -18,7 +18,9 @@ from .challenge import Challenge, Key
 ORACLE = "oracle"
 
 
-def run_method(method: methods.Method | str, key: Key, *, threads: int | None = None) -> Any:
+def run_method(
+    method: methods.Method | str, key: Key, *, threads: int | None = None, progress: Progress | None = None
+) -> Any:
     """What `method` makes of its own copy of the challenge. "oracle" gives the true landmarks."""
     if method == ORACLE:
         return key.landmarks
@@ -28,7 +30,7 @@ def run_method(method: methods.Method | str, key: Key, *, threads: int | None = 
     check_suits(
         method if isinstance(method, str) else getattr(method, "__name__", "it"), function, key.truth.kind
     )
-    return call_method(function, key.challenge, method_seed(key.seed), _threads.resolve(threads))
+    return call_method(function, key.challenge, method_seed(key.seed), _threads.resolve(threads), progress)
 
 
 def method_seed(challenge_seed: int) -> int:
@@ -36,7 +38,9 @@ def method_seed(challenge_seed: int) -> int:
     return int.from_bytes(hashlib.sha256(f"method {challenge_seed}".encode()).digest()[:16])
 
 
-def call_method(method: methods.Method, challenge: Challenge, seed: int, threads: int) -> Any:
+def call_method(
+    method: methods.Method, challenge: Challenge, seed: int, threads: int, progress: Progress | None = None
+) -> Any:
     """What `method` makes of its own copy of the challenge. `seed` is from `method_seed`."""
     with _blas.single_threaded_blas() if threads == 1 else contextlib.nullcontext(), _ending_forks():
         return methods.call(
@@ -46,6 +50,7 @@ def call_method(method: methods.Method, challenge: Challenge, seed: int, threads
             n_landmarks=challenge.n_landmarks,
             rng=np.random.default_rng(seed),
             threads=threads,
+            progress=progress,
         )
 
 

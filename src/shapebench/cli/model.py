@@ -17,6 +17,7 @@ def summary(model: PointDistributionModel) -> dict[str, Any]:
         **model.kind.disclosed().keywords,
         "n_landmarks": model.n_landmarks,
         "modes_for_95_percent": model.n_modes(0.95),
+        "made_by": model.made_by,
         "hash": model.hash,
     }
 
@@ -52,5 +53,7 @@ def show(
     written = save_model_figure(
         loaded, out, overwrite=overwrite, n_modes=modes, samples=loaded.sample(samples, rng=seed), title=title
     )
+    if loaded.made_by:
+        output.note(f"its landmarks were placed by {printable(loaded.made_by)}")
     for path in written:
         output.say(printable(str(path)))

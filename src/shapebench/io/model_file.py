@@ -28,7 +28,8 @@ def read_model(path: PathLike) -> PointDistributionModel:
 
 
 def model_arrays(model: PointDistributionModel) -> dict[str, Any]:
-    return model.moments() | kinds.to_arrays(model.kind) | {"procrustes_aligned": model.procrustes_aligned}
+    arrays = model.moments() | kinds.to_arrays(model.kind) | {"procrustes_aligned": model.procrustes_aligned}
+    return arrays | ({"made_by": model.made_by} if model.made_by else {})
 
 
 def model_from_arrays(arrays: Mapping[str, Any]) -> PointDistributionModel:
@@ -37,7 +38,10 @@ def model_from_arrays(arrays: Mapping[str, Any]) -> PointDistributionModel:
         aligned = arrays["procrustes_aligned"].item()
     else:
         aligned = _is_procrustes_fit(_checks.points(arrays["mean"], "mean"), arrays["covariance"])
-    return PointDistributionModel.from_moments(arrays, kinds.from_arrays(arrays), procrustes_aligned=aligned)
+    made_by = arrays["made_by"].item() if "made_by" in arrays else None
+    return PointDistributionModel.from_moments(
+        arrays, kinds.from_arrays(arrays), procrustes_aligned=aligned, made_by=made_by
+    )
 
 
 def _is_procrustes_fit(mean: Floats, covariance: Floats) -> bool:

@@ -2,6 +2,6 @@
 
 from .external import Command
 from .protocol import Method, call
-from .registry import built_in_names, get, names
+from .registry import built_in_names, get, name_of, names
 
-__all__ = ["Command", "Method", "built_in_names", "call", "get", "names"]
+__all__ = ["Command", "Method", "built_in_names", "call", "get", "name_of", "names"]

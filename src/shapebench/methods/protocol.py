@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._checks import untensored
+from .._types import Progress
 
 # method(shapes, *, n_landmarks) -> (n, m, d) landmarks. It also takes the keywords that its kind of shape
 # tells it, such as closed, and it may take rng and threads.
@@ -34,11 +36,34 @@ def _receiver(method: Method) -> Method:
     return method
 
 
-def call(method: Method, shapes: Any, *, rng: np.random.Generator, threads: int, **keywords: Any) -> Any:
-    """Run `method`, with `rng` and `threads` if it accepts them. Tensors come back as arrays."""
+def unwrap(method: Any) -> Any:
+    """The function or object under any partials."""
+    while isinstance(method, functools.partial):
+        method = method.func
+    return method
+
+
+def reports_progress(method: Method) -> bool:
+    """Whether it is one of shapebench's own, and takes `progress`. A user's may mean anything by the word."""
+    function = unwrap(method)
+    module, name = (str(getattr(function, attribute, "")) for attribute in ("__module__", "__name__"))
+    is_own = module.startswith("shapebench.") and getattr(sys.modules.get(module), name, None) is function
+    return is_own and "progress" in inspect.signature(function).parameters
+
+
+def call(
+    method: Method, shapes: Any, *, rng: np.random.Generator, threads: int, progress: Progress | None = None,
+    **keywords: Any,
+) -> Any:  # fmt: skip
+    """Run `method`, with `rng` and `threads` if it accepts them. Tensors come back as arrays.
+
+    Only shapebench's own methods are given `progress`.
+    """
     parameters = (signature(method) or inspect.Signature()).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     offered = {"rng": rng, "threads": threads}
     extras = {name: value for name, value in offered.items() if takes_any or name in parameters}
+    if progress and reports_progress(method):
+        keywords["progress"] = progress
     returned = method(shapes, **keywords, **extras)
     return list(map(untensored, returned)) if isinstance(returned, list | tuple) else untensored(returned)

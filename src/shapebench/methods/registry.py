@@ -4,12 +4,14 @@ import difflib
 import functools
 import pkgutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from .. import kinds
 from ..errors import InputError, MethodError
 from ..kind import Kind
 from . import protocol
+from .external import Command
 from .protocol import Method
 
 ENTRY_POINT_GROUP = "shapebench.methods"
@@ -21,9 +23,10 @@ def _own() -> dict[str, str]:
     return {name: reference for table in tables for name, reference in table.items()}
 
 
-def reserved() -> set[str]:
-    """The keywords that the benchmark passes itself."""
-    return {"n_landmarks", "rng", "threads", *(name for kind in kinds.every() for name in kind.told)}
+def reserved(method: Method) -> set[str]:
+    """The keywords that the benchmark passes to `method` itself, and that are therefore no options."""
+    always = {"n_landmarks", "rng", "threads", *(name for kind in kinds.every() for name in kind.told)}
+    return always | {"progress"} if protocol.reports_progress(method) else always
 
 
 def _plugins() -> dict[str, set[str]]:
@@ -45,6 +48,22 @@ def built_in_names() -> list[str]:
 def names() -> list[str]:
     """The names that `get` knows: built-in methods, adapters, then those of installed packages."""
     return [*_own(), *sorted(_plugins())]
+
+
+def name_of(method: Method | str) -> str:
+    """What a method is called, whatever its options and label. This is the name for a model's `made_by`.
+
+    It is the name that `get` knows, or else the function's own, or a command's words without their folders.
+    """
+    if isinstance(method, str):
+        return name_of(_load(method, method)) if ":" in method else method
+    if isinstance(method := protocol.unwrap(method), Command):
+        return " ".join(Path(word).name for word in method.words() if "{" not in word) or method.template
+    name: str = getattr(method, "__name__", type(method).__name__)
+    reference = f"{getattr(method, '__module__', '')}:{name}"
+    if own := [known for known, place in _own().items() if place == reference]:
+        return own[0]
+    return min((known for known, offers in _plugins().items() if reference in offers), default=name)
 
 
 def get(name: str, /, **options: Any) -> Method:
@@ -125,14 +144,16 @@ def _describe(error: BaseException) -> str:
 
 
 def _check_options(name: str, method: Method, options: Mapping[str, Any]) -> None:
-    if taken := [option for option in options if option in reserved()]:
+    if taken := [option for option in options if option in reserved(method)]:
         raise InputError(f"{taken[0]} is not an option of method {name!r}: the benchmark sets it")
     if (signature := protocol.signature(method)) is None:
         return
     parameters = list(signature.parameters.values())
     if all(p.kind is not p.VAR_KEYWORD for p in parameters):
         known = [
-            p.name for p in parameters[1:] if p.name not in reserved() and p.kind is not p.VAR_POSITIONAL
+            p.name
+            for p in parameters[1:]
+            if p.name not in reserved(method) and p.kind is not p.VAR_POSITIONAL
         ]
         if unknown := [option for option in options if option not in known]:
             offer = f"its options are {', '.join(known)}" if known else "it has none"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .. import _extras
-from .._text import either
+from .._text import either, printable
 from .._types import Floats, Progress
 from ..errors import InputError
 from ..io.atomic import PathLike, atomic_write, check_writable
@@ -104,7 +104,8 @@ def save_model_figure(
 
     with style.applied():
         figure = galleries.model(model, n_modes, samples)
-        figure.suptitle(f"{title}: {model.kind.describe(model.n_landmarks)}", y=1, va="bottom")
+        maker = f", made by {printable(model.made_by)}" if model.made_by else ""
+        figure.suptitle(f"{title}: {model.kind.describe(model.n_landmarks)}{maker}", y=1, va="bottom")
         files[path] = style.render(figure, format, bbox_inches="tight")
     for name, content in files.items():
         with atomic_write(name, overwrite=overwrite) as file:

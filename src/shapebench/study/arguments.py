@@ -13,10 +13,11 @@ from typing import Any, TypeAlias, TypeVar
 from .. import methods
 from ..benchmark.calling import ORACLE
 from ..errors import InputError
+from ..methods.protocol import unwrap
 from ..methods.registry import reserved
 from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
-from .fingerprint import declared_version, unwrap
+from .fingerprint import declared_version
 
 Item = TypeVar("Item")
 
@@ -50,7 +51,7 @@ def method_name(method: MethodLike) -> str:
     if isinstance(method, str):
         return method
     if isinstance(method, methods.Command):
-        return " ".join(Path(word).name for word in method.words() if "{" not in word) or method.template
+        return methods.name_of(method)
     name: str = getattr(unwrap(method), "__name__", type(unwrap(method)).__name__)
     if isinstance(method, functools.partial) and method.keywords:
         name += f"({', '.join(f'{option}={value!r}' for option, value in method.keywords.items())})"
@@ -70,7 +71,7 @@ def describe_method(method: MethodLike) -> str:
     options |= getattr(method, "keywords", {}) if method is not inner else {}
     if version := declared_version(method):
         options["version"] = version
-    shown = (f"{name}={_brief(value)}" for name, value in options.items() if name not in reserved())
+    shown = (f"{name}={_brief(value)}" for name, value in options.items() if name not in reserved(method))
     return f"{method_name(inner)}({', '.join(shown)})"
 
 

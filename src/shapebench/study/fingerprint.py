@@ -24,6 +24,7 @@ import numpy as np
 
 from .. import methods
 from .._checks import untensored
+from ..methods.protocol import unwrap
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 
@@ -111,13 +112,6 @@ class Fingerprinter:
             elif instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 used.add(instruction.argval)
         yield {name: function.__globals__[name] for name in sorted(used & function.__globals__.keys())}
-
-
-def unwrap(method: Any) -> Any:
-    """The function or object under any partials."""
-    while isinstance(method, functools.partial):
-        method = method.func
-    return method
 
 
 def declared_version(method: Any) -> str | None:

@@ -14,8 +14,9 @@ from typing import Any
 from .._text import some
 from ..errors import InputError
 from ..methods import Command, Method
+from ..methods.protocol import unwrap
 from . import sources
-from .fingerprint import Fingerprinter, declared_version, unwrap
+from .fingerprint import Fingerprinter, declared_version
 from .module_state import Variable, changed_variables
 
 MAX_SHIPPED_FILE = 2**24  # bytes; a larger program or data file has to be on the workers already
