@@ -57,6 +57,8 @@ class Kind(ABC):
     suites: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     methods: ClassVar[Mapping[str, str]] = {}  # each as "module:function"; the first is the baseline
     adapters: ClassVar[Mapping[str, str]] = {}  # likewise, for methods that need other packages
+    best_method: ClassVar[str]  # for a user's own shapes
+    usual_landmarks: ClassVar[int]  # likewise
     opaque: ClassVar[bool] = False  # whether a shape is drawn shaded, and hides what is behind it
 
     @abstractmethod
@@ -182,6 +184,16 @@ class Kind(ABC):
     def screen(cls, landmarks: Floats, *, aligned: bool) -> "list[Finding]":
         """Any reasons to refuse landmarks whose quality is to be measured."""
         return []
+
+    # A user's own shapes, which a method is to put in correspondence. A kind need not offer that.
+
+    def offered(self, shapes: Any, n_landmarks: int) -> Any:
+        """Screened shapes in the form that a challenge has, which is the one that methods are made for."""
+        return shapes
+
+    def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
+        """For (n, m, d) points, the nearest ones on screened or `offered` shapes."""
+        raise NotImplementedError
 
     # Files and figures.
 

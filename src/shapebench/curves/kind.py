@@ -41,6 +41,7 @@ class Curve(Kind):
     error_unit = "the contour's length"
     files: ClassVar = {"csv": "contours.csv", "mat": "challenge.mat", "npz": "challenge.npz"}
     truths, suites, methods, adapters = DESCRIPTIONS, SUITES, BUILT_IN, ADAPTERS
+    best_method, usual_landmarks = "guided-mdl", 64
 
     present = staticmethod(presentation.present)
     local_axes = staticmethod(boundary.local_axes)
@@ -109,6 +110,18 @@ class Curve(Kind):
         from .screening.landmarks import screen_landmarks
 
         return screen_landmarks(landmarks, aligned=aligned)
+
+    def offered(self, shapes: Any, n_landmarks: int) -> Floats:
+        n_points = presentation.points_per_contour(n_landmarks)
+        _checks.require_memory(48 * len(shapes) * n_points, f"resampling {len(shapes):,} outlines")
+        return polylines.resample_all(shapes, n_points, np.zeros(len(shapes)), closed=self.closed)
+
+    def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
+        closed = self.closed
+        return np.array([
+            polylines.points_at(curve, polylines.project(curve, own, closed=closed)[0], closed=closed)
+            for curve, own in zip(shapes, points, strict=True)
+        ])  # fmt: skip
 
     @classmethod
     def read(cls, path: Path, **options: Any) -> Shapes:

@@ -15,6 +15,10 @@ from . import polylines, splines
 _NOISE_HARMONICS = 32  # boundary noise has no wave shorter than 1/32 of the contour
 
 
+def points_per_contour(n_landmarks: int) -> int:
+    return max(splines.POINTS_PER_CONTOUR, 4 * n_landmarks)
+
+
 def present(
     truth: PointDistributionModel,
     landmarks: Floats,
@@ -24,7 +28,7 @@ def present(
     threads: int,
 ) -> tuple[Floats, Floats]:
     """The contours, and the true landmarks, which move with any noise."""
-    n_points = max(splines.POINTS_PER_CONTOUR, 4 * truth.n_landmarks)
+    n_points = points_per_contour(truth.n_landmarks)
     _checks.require_memory(160 * len(landmarks) * n_points, f"a challenge of {len(landmarks):,} shapes")
     knots = np.broadcast_to(np.arange(truth.n_landmarks, dtype=float), landmarks.shape[:2])
     parameters, contours = knots, landmarks

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _checks
+from .._threads import parallel_map
 from .._types import Floats, Indices
 from ..alignment import Similarities
 from ..benchmark.challenge import Key
@@ -63,6 +64,7 @@ class Surface(Kind):
     files: ClassVar = {"swproj": "project.swproj", "npz": "challenge.npz"}
     truths, suites = DESCRIPTIONS, SUITES
     methods: ClassVar = {"closest-point": "shapebench.surfaces.methods.closest_point:closest_point"}
+    best_method, usual_landmarks = "template", defaults["n_landmarks"]
 
     present = staticmethod(presentation.present)
     random_transforms = staticmethod(presentation.random_transforms)
@@ -205,6 +207,12 @@ class Surface(Kind):
         from .screening import screen
 
         return screen(landmarks)
+
+    def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
+        def nearest(i: int) -> Floats:
+            return geometry.Locator(closed(shapes[i])).nearest(points[i])
+
+        return np.array(parallel_map(nearest, range(len(points)), threads))
 
     @classmethod
     def read(cls, path: Path, **options: Any) -> Shapes:

@@ -1,0 +1,1 @@
+"""A user's own shapes, put in correspondence by a method."""
