@@ -6,6 +6,7 @@
 #include "box_tree.hpp"
 #include "common/binding.hpp"
 #include "measures.hpp"
+#include "point_tree.hpp"
 
 using namespace shapebench;
 
@@ -49,6 +50,27 @@ py::tuple nearest(const BoxTree& tree, const Array<double>& queries) {
     return py::make_tuple(faces, weights, distances);
 }
 
+// For each of b sets of points, the index of the nearest to each of its own queries.
+Array<std::int64_t> nearest_oriented(const Array<float>& points, const Array<float>& queries) {
+    require(points.ndim() == 3 && points.shape(1) > 0 && points.shape(2) == 6, "points must be (b, p, 6)");
+    require(queries.ndim() == 3 && queries.shape(0) == points.shape(0) && queries.shape(2) == 6,
+            "queries must be (b, q, 6)");
+    const py::ssize_t sets = points.shape(0), p = points.shape(1), q = queries.shape(1);
+    Array<std::int64_t> indices({sets, q});
+    std::int64_t* index = indices.mutable_data();
+    const auto *first = reinterpret_cast<const Oriented*>(points.data()),
+               *query = reinterpret_cast<const Oriented*>(queries.data());
+    without_gil([&] {
+        for (py::ssize_t set = 0; set < sets; ++set) {
+            const PointTree tree(first + set * p, static_cast<std::size_t>(p));
+            std::size_t last = 0;
+            for (py::ssize_t k = 0; k < q; ++k)
+                *index++ = static_cast<std::int64_t>(last = tree.nearest(*query++, last));
+        }
+    });
+    return indices;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
@@ -62,6 +84,7 @@ PYBIND11_MODULE(_native, module) {
         const auto [volume, reach] = without_gil([&] { return volume_and_reach(mesh); });
         return py::make_tuple(volume, reach);
     });
+    module.def("nearest_oriented", &nearest_oriented);
 
     py::class_<BoxTree>(module, "BoxTree", py::module_local())
         .def(py::init([](const Array<double>& vertices, const Array<std::int32_t>& faces) {

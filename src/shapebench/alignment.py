@@ -4,6 +4,7 @@ Points are rows, so a matrix acts on them from the right. In the plane they are 
 because a rotation is then a single product, and NumPy is several times quicker for it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,6 +50,10 @@ class Similarities:
 
     matrices: Floats
     shifts: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([p.matrices for p in parts]), np.concatenate([p.shifts for p in parts]))
 
     def apply(self, shapes: Floats) -> Floats:
         moved = _product(shapes, self.matrices)

@@ -17,16 +17,25 @@ def face_normals(mesh: Mesh) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """A vector of length 0 stays so."""
-    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(1e-300)[..., None])
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(np.finfo(vectors.dtype).tiny)[..., None])
+
+
+def at_vertices(mesh: Mesh, values: Floats) -> Floats:
+    """(v, k): the sums of (f, k) values over each vertex's faces."""
+    corners, n = mesh.faces.ravel(), len(mesh.vertices)
+    return np.column_stack([np.bincount(corners, column.repeat(3), n) for column in values.T]).astype(float)
+
+
+def outwards(mesh: Mesh) -> int:
+    """1 if a closed mesh's face normals point out of it, and otherwise -1."""
+    return -1 if _native.volume_and_reach(mesh.vertices, mesh.faces)[0] < 0 else 1
 
 
 def vertex_normals(mesh: Mesh) -> tuple[Floats, Floats]:
     """Of a closed mesh: outward unit normals, and the area that each vertex stands for."""
-    normals, corners, n = face_normals(mesh), mesh.faces.ravel(), len(mesh.vertices)
-    values = [*normals.T, np.linalg.norm(normals, axis=1) / 3]
-    *sums, areas = (np.bincount(corners, value.repeat(3), n).astype(float) for value in values)
-    outwards = -1 if _native.volume_and_reach(mesh.vertices, mesh.faces)[0] < 0 else 1
-    return outwards * unit(np.column_stack(sums)), areas
+    normals = face_normals(mesh)
+    sums = at_vertices(mesh, np.column_stack([normals, np.linalg.norm(normals, axis=1) / 3]))
+    return outwards(mesh) * unit(sums[:, :3]), sums[:, 3]
 
 
 def area(mesh: Mesh) -> float:

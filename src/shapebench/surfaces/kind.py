@@ -63,7 +63,10 @@ class Surface(Kind):
     read_challenge = staticmethod(files.read_project)
     files: ClassVar = {"swproj": "project.swproj", "npz": "challenge.npz"}
     truths, suites = DESCRIPTIONS, SUITES
-    methods: ClassVar = {"closest-point": "shapebench.surfaces.methods.closest_point:closest_point"}
+    methods: ClassVar = {
+        "closest-point": "shapebench.surfaces.methods.closest_point:closest_point",
+        "template": "shapebench.surfaces.methods.template:template",
+    }
     best_method, usual_landmarks = "template", defaults["n_landmarks"]
 
     present = staticmethod(presentation.present)
