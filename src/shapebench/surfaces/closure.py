@@ -58,6 +58,12 @@ class Closure:
     def mesh(self, vertices: Floats) -> Mesh:
         return Mesh(self.extended(vertices), self.faces)
 
+    def uncapped(self, vertices: Floats) -> Mesh:
+        """Welded and consistently wound, but with its holes."""
+        return Mesh(
+            vertices, self.faces if self.rims is None else self.faces[self.faces[:, 2] < len(vertices)]
+        )
+
 
 def closed(mesh: Mesh) -> Mesh:
     return Closure.of(mesh).mesh(mesh.vertices)
@@ -83,7 +89,7 @@ def _welded(mesh: Mesh) -> Faces:
     return first[place][mesh.faces].astype(np.int32)
 
 
-def _components(n: int, a: Indices, b: Indices) -> Indices:
+def components(n: int, a: Indices, b: Indices) -> Indices:
     """Labels for n things, of which `a[k]` and `b[k]` are joined."""
     from scipy.sparse import coo_array, csgraph
 
@@ -108,7 +114,7 @@ def _consistent(faces: Faces) -> Faces:
     # Node k is face k as it is, and node n + k is that face flipped. Nodes that agree are joined.
     clash = n * (starts[one] == starts[other])
     a, b = one // 3, other // 3
-    labels = _components(2 * n, np.concatenate([a, a + n]), np.concatenate([b + clash, b + n - clash]))
+    labels = components(2 * n, np.concatenate([a, a + n]), np.concatenate([b + clash, b + n - clash]))
     kept, flipped = labels[:n], labels[n:]
     votes = np.bincount(kept, minlength=2 * n) * 2 * n - np.arange(2 * n)  # labels settle a tie
     return np.where((votes[kept] < votes[flipped])[:, None], faces[:, ::-1], faces)
@@ -135,5 +141,5 @@ def _rim_edges(faces: Faces) -> tuple[Indices, Indices]:
 
 def _holes(starts: Indices, ends: Indices) -> Indices:
     """Which hole each edge of a rim belongs to. Holes that touch are one."""
-    labels = _components(int(starts.max()) + 1, starts, ends)[starts]
+    labels = components(int(starts.max()) + 1, starts, ends)[starts]
     return np.asarray(np.unique(labels, return_inverse=True)[1], np.int64)

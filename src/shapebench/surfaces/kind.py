@@ -5,21 +5,22 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _checks
+from .._blas import single_threaded_blas
 from .._threads import parallel_map
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Progress
 from ..alignment import Similarities
 from ..benchmark.challenge import Key
 from ..errors import InputError
-from ..findings import Finding
+from ..findings import Finding, Screened, Spelling, Suspects
 from ..io.shapes import Shapes
 from ..kind import Correspondence, Kind
-from ..model import PointDistributionModel
+from ..model import PointDistributionModel, principal_axes
 from . import files, geometry, presentation, rotations, warp
 from .closure import Closure, applied, closed
 from .mesh import MAX_FACES, Faces, Mesh, Volume, checked_faces, is_mesh
@@ -136,6 +137,18 @@ class Surface(Kind):
             raise InputError("surfaces need faces=")
         return Mesh(self._vertices(landmarks), self.faces)
 
+    @single_threaded_blas()
+    def as_truth(self, model: PointDistributionModel) -> PointDistributionModel:
+        """The warp is linear, so a Gaussian over the landmarks is one over the template's vertices."""
+        if self.anchors is None:
+            return model
+        mean, moves = self._vertices(model.mean), self._moves(model.deviations)
+        sizes, axes = principal_axes(moves.reshape(len(moves), mean.size))
+        moments = {"mean": mean, "modes": axes.reshape(len(axes), *mean.shape), "variances": sizes**2}
+        return PointDistributionModel.from_moments(
+            moments, Surface(self.faces), procrustes_aligned=model.procrustes_aligned, made_by=model.made_by
+        )
+
     def oracle(self, truth: PointDistributionModel, points: Floats, n_landmarks: int) -> Floats:
         return applied(geometry.spread_evenly(self.mesh(truth.mean), n_landmarks), points)
 
@@ -151,7 +164,7 @@ class Surface(Kind):
         return Correspondence(*correspondence_errors(place(landmarks, key, threads), key.truth.mean, threads))
 
     def joining(self, landmarks: Floats, poses: Similarities, key: Key, threads: int) -> Self:
-        return type(self)(self.faces, **warp.fit(landmarks, poses, key.points, key.truth.faces, threads))
+        return type(self)(self.faces, **warp.fit_to_key(landmarks, poses, key.points, key.truth.faces, threads))
 
     def regions(self, landmarks: Floats, resolution: int) -> ListedMeshes:
         closure = Closure.of(Mesh.of(self.mesh(landmarks[0]), "the first shape"))
@@ -188,7 +201,7 @@ class Surface(Kind):
     def overlays(self, model: PointDistributionModel, truth: PointDistributionModel) -> Similarities:
         from .registration import overlays
 
-        return overlays(self.mesh(model.mean), Mesh(truth.mean, truth.faces))
+        return overlays(self.mesh(model.mean), cast(Surface, truth.kind).mesh(truth.mean))
 
     @classmethod
     def recognises(cls, shapes: Any) -> bool:
@@ -211,11 +224,27 @@ class Surface(Kind):
 
         return screen(landmarks)
 
+    def screened(
+        self, shapes: Any, *, mirror: bool, suspects: Suspects, spell: Spelling, threads: int,
+        progress: Progress | None = None,
+    ) -> Screened:  # fmt: skip
+        from .scans import screened
+
+        return screened(shapes, mirror=mirror, suspects=suspects, spell=spell, threads=threads, progress=progress)
+
     def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
         def nearest(i: int) -> Floats:
             return geometry.Locator(closed(shapes[i])).nearest(points[i])
 
         return np.array(parallel_map(nearest, range(len(points)), threads))
+
+    def joined(self, aligned: Floats, poses: Similarities, shapes: Any, threads: int) -> Self:
+        from .scans import joining
+
+        return type(self)(**joining(aligned, poses, shapes, threads))
+
+    def moved(self, shape: Any, matrix: Floats, shift: Floats) -> Mesh:
+        return Mesh(shape.vertices @ matrix + shift, shape.faces)
 
     @classmethod
     def read(cls, path: Path, **options: Any) -> Shapes:
@@ -253,8 +282,8 @@ class Surface(Kind):
         towards = self._placed(pen["towards"], place) if "towards" in pen else None
         drawing.shade(axes, self._placed(shape, place), pen["color"], towards)
 
-    def _placed(self, landmarks: Floats, place: Callable[[Floats], Floats]) -> Mesh:
-        mesh = self.mesh(landmarks)
+    def _placed(self, shape: Floats | Mesh, place: Callable[[Floats], Floats]) -> Mesh:
+        mesh = shape if isinstance(shape, Mesh) else self.mesh(shape)
         return Mesh(place(mesh.vertices), mesh.faces)
 
     def marked(self, landmarks: Floats) -> Indices:

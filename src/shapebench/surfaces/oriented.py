@@ -35,8 +35,7 @@ def ordered(points: Singles) -> Singles:
 def _on_mesh(mesh: Mesh, n: int) -> tuple[Floats, Floats]:
     """Each face gets its share of the points. An open mesh's caps say which way is out, and get none."""
     closure = Closure.of(mesh)
-    whole = closure.mesh(mesh.vertices)
-    own = Mesh(whole.vertices, whole.faces[whole.faces.max(axis=1) < len(mesh.vertices)])
+    whole, own = closure.mesh(mesh.vertices), closure.uncapped(mesh.vertices)
     sides = geometry.face_normals(own)
     covered, steps = np.sqrt(np.vecdot(sides, sides)).cumsum(), np.arange(n) + 0.5
     u, v = np.outer([1 / _PLASTIC, 1 / _PLASTIC**2], steps) % 1

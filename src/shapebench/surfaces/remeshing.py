@@ -53,7 +53,8 @@ def voxelised(mesh: Mesh, cells: float, rng: np.random.Generator) -> Volume:
     return Volume(Crossings(placed, shape, 2).inside(), origin, spacing)
 
 
-def _marched(mesh: Mesh, cells: float, rng: np.random.Generator) -> Mesh:
+def marched(mesh: Mesh, cells: float, rng: np.random.Generator) -> Mesh:
+    """A new mesh of a closed one, on a grid of which `cells` squares make its area."""
     spacing, axes = math.sqrt(geometry.area(mesh) / cells), random_rotations(1, 180, rng)[0]
     placed, origin, shape = _on_nodes(mesh, axes, spacing, rng)
     crossings = [Crossings(placed, shape, axis) for axis in range(3)]
@@ -68,7 +69,7 @@ def remeshed(mesh: Mesh, cells: float, rng: np.random.Generator) -> tuple[Mesh, 
     gauge = Gauge(_NOISE)
     while True:
         checkpoint()
-        made = _marched(mesh, cells, rng)
+        made = marched(mesh, cells, rng)
         distance = gauge.distance(mesh, made) if len(made.faces) else 1.0
         needed = cells * min(distance / _AIMED, 4)  # the distance falls as the square of the spacing
         if distance <= _PASSED:

@@ -5,13 +5,19 @@ image.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import alignment
 from .._types import Floats
-from ..findings import Finding, sift
+from ..findings import Finding, allowance, gap_between_hands, sift
+
+MIRROR_IMAGES = "some shapes are mirror images of the others, as left bones are of right ones"
+MIRRORED = "mirrored to match the majority"
 
 _MOST_POINTS = 2048  # that are looked at, for a mirror image
 _CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
+# The gap between two hands, in squared distance, must be so many times its scatter and the usual misfit.
+_GAP_SCATTERS, _GAP_MISFITS, _LEAST_GAP = 2.6, 0.25, 1e-4
 _UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
 _TIMES_THE_USUAL = 4.0
 _STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss
@@ -23,8 +29,7 @@ def screen(
     """The reasons to refuse (n, m, 3) `shapes`."""
 
     def mirrors(members: list[Floats]) -> Finding:
-        fault = "some shapes are mirror images of the others, as left bones are of right ones"
-        return Finding(np.flatnonzero(mirrored(np.array(members))), fault, mirror_remedy)
+        return Finding(np.flatnonzero(mirrored(np.array(members))), MIRROR_IMAGES, mirror_remedy)
 
     return sift(list(shapes), [_without_extent, mirrors, _unrelated, _strays])[0]
 
@@ -44,16 +49,27 @@ def _most_ordinary(preshapes: Floats) -> Floats:
     return max(few, key=lambda one: -np.sort(_distances(preshapes, one))[len(preshapes) // 2])  # type: ignore[no-any-return]
 
 
-def mirrored(shapes: Floats) -> np.typing.NDArray[np.bool_]:
+def mirrored(shapes: Floats) -> NDArray[np.bool_]:
     """The minority, if the shapes have two hands."""
     preshapes = alignment.preshapes(shapes[:, :: shapes.shape[1] // _MOST_POINTS + 1])
     reference = _most_ordinary(preshapes)
-    as_given, reflected = _distances(preshapes, reference), _distances(-preshapes, reference)
-    # A flat or symmetric shape fits either way. So a mirror image must stand out from what shapes differ by.
-    found = (_CLEARLY * reflected < as_given) & (
-        as_given > _CLEARLY * np.median(np.minimum(as_given, reflected))
-    )
-    return np.asarray(found if 2 * found.sum() <= len(found) else ~found)
+    return other_hand(_distances(preshapes, reference), _distances(-preshapes, reference))
+
+
+def other_hand(as_given: Floats, reflected: Floats) -> NDArray[np.bool_]:
+    """The minority, from each shape's distances to a reference and to its mirror image.
+
+    A symmetric shape fits a little better one way or the other, by chance. So a shape must stand out from
+    what shapes differ by, or the whole set must fall into two clusters. On a tie, the first shape's hand stays.
+    """
+    gains, usual = as_given**2 - reflected**2, np.median(np.minimum(as_given, reflected))
+    gap, scatter = gap_between_hands(gains)
+    if gap > allowance(len(gains)) * max(_GAP_SCATTERS * scatter, _GAP_MISFITS * usual**2, _LEAST_GAP):
+        one, other = gains < -gap / 4, gains > gap / 4
+    else:
+        other = (_CLEARLY * reflected < as_given) & (as_given > _CLEARLY * usual) & (gains > _LEAST_GAP)
+        one = ~other
+    return one if (other.sum(), other[0]) > (one.sum(), False) else other
 
 
 def _unrelated(shapes: list[Floats]) -> Finding:

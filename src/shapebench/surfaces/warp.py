@@ -4,11 +4,13 @@ The spline is linear in the points, so a Gaussian over them is a Gaussian over t
 gives only its geometry: nothing here uses which vertex is which on another shape.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .. import _checks
 from .._threads import parallel_map
-from .._types import Floats
+from .._types import Floats, Indices
 from ..alignment import Similarities
 from .closure import Closure
 from .geometry import Locator, rms_radius
@@ -39,24 +41,38 @@ def weights(template: Floats, anchors: Floats) -> Floats:
     return np.asarray(terms(targets) @ np.linalg.inv(system)[:, :m])
 
 
-def fit(posed: Floats, poses: Similarities, true: Floats, faces: Faces, threads: int) -> dict[str, Floats]:
-    """The `template`, `anchors` and `offsets` of a `Surface` for (n, m, 3) landmarks.
+def by_likeness(posed: Floats) -> Indices:
+    """The shapes in order of their landmarks' distance from the mean. The first is the *medoid*."""
+    return np.square(posed - posed.mean(axis=0)).sum(axis=(1, 2)).argsort(kind="stable")
 
-    The template is the true mesh of the most ordinary shape. It has bumps of its own between the landmarks,
-    which would be in every sample. The offsets take them out: they are the mean step from a few shapes'
-    warped templates to their true surfaces. `poses` take the `true` vertices to where the landmarks are.
+
+def fit(
+    posed: Floats, medoid: int, template: Floats, surface: Callable[[int], Mesh], threads: int
+) -> dict[str, Floats]:
+    """The `template`, `anchors` and `offsets` of a `Surface` for (n, m, 3) landmarks, each on its `surface`.
+
+    The template is a mesh of the medoid. It has bumps of its own between the landmarks, which would be in
+    every sample. The offsets take them out: they are the mean step from a few shapes' warped templates to
+    their surfaces.
     """
-
-    def true_vertices(i: int) -> Floats:
-        return np.asarray(true[i] @ poses.matrices[i] + poses.shifts[i])
-
-    medoid = int(np.square(posed - posed.mean(axis=0)).sum(axis=(1, 2)).argmin())
-    template, anchors = true_vertices(medoid), posed[medoid]
-    closure, checked = Closure.of(Mesh(template, faces)), range(min(len(posed), _CHECKED_SHAPES))
+    anchors, checked = posed[medoid], range(min(len(posed), _CHECKED_SHAPES))
     warped = template + weights(template, anchors) @ (posed[checked] - anchors)
-    surfaces = parallel_map(lambda i: Locator(closure.mesh(true_vertices(i))), checked, threads)
+    surfaces = parallel_map(lambda i: Locator(surface(i)), checked, threads)
     offsets = np.zeros_like(template)
     for _ in range(_REFINEMENTS):
         feet = parallel_map(lambda i, at=warped + offsets: surfaces[i].nearest(at[i]), checked, threads)  # type: ignore[misc]
         offsets = np.mean(feet - warped, axis=0)
     return {"template": template, "anchors": anchors, "offsets": offsets}
+
+
+def fit_to_key(
+    posed: Floats, poses: Similarities, true: Floats, faces: Faces, threads: int
+) -> dict[str, Floats]:
+    """With the true meshes as the surfaces. `poses` take their vertices to where the landmarks are."""
+
+    def vertices(i: int) -> Floats:
+        return np.asarray(true[i] @ poses.matrices[i] + poses.shifts[i])
+
+    template = vertices(medoid := by_likeness(posed)[0])
+    closure = Closure.of(Mesh(template, faces))
+    return fit(posed, medoid, template, lambda i: closure.mesh(vertices(i)), threads)

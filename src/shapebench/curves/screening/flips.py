@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._types import Complexes, Floats, Indices
+from ...findings import allowance, gap_between_hands
 from .. import preshapes
-from .stacks import allowance
 
 ENOUGH_SHAPES = 200  # to find a mean shape from
 _PASSES = 3
@@ -82,10 +82,8 @@ def flipped(
     if np.mean(gains > 0) > 0.5:  # the first shape is of the minority's hand
         gains, costs = gains_from(int(gains.argmax()))
     least = costs.min(axis=0)
-    gap = np.median(np.abs(gains))
-    # One wild shape must not hide the gap, so what each adds to these sums is capped.
-    deviation = np.sqrt(np.sum(np.minimum(np.abs(np.abs(gains) - gap), gap) ** 2) / (n - 1))
-    misfit = np.sum(np.minimum(least, 4 * np.median(least))) / (n - 1)
+    gap, deviation = gap_between_hands(gains)
+    misfit = np.sum(np.minimum(least, 4 * np.median(least))) / (n - 1)  # capped, as one shape may be wild
     needed = allowance(n) * max(_GAP_DEVIATIONS * deviation, _GAP_MISFITS * misfit)
     wrong = (gains > gap / 4) & (gains > least / 2)
     if suspects is not None and (suspects & (gains > 0)).sum() > _AGREEMENT * (suspects | (gains > 0)).sum():

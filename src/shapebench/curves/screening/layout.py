@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._types import Complexes, Floats
-from ...findings import Finding, Spelling
+from ...findings import Finding, Spelling, allowance
 from .. import preshapes
 from . import order
-from .stacks import QUICK_SHAPES, allowance, measure_each
+from .stacks import QUICK_SHAPES, measure_each
 
 _SMOOTHER = 1.5  # how much smoother another layout must make outlines
 _MORE_ALIKE = 3  # how much smaller it must make the misfit of landmarks

@@ -25,11 +25,13 @@ class Corresponding:
         closed: whether each outline's last point joins its first.
         landmarks: all of them, one by one. Otherwise the first points do, and both ends if open.
         any_start: none of them, on closed outlines.
+        by_method: whether a method is to find the rest, so that no remedy need ask for a start.
     """
 
     closed: bool
     landmarks: bool
     any_start: bool
+    by_method: bool = False
 
     def points(self, curves: list[Floats]) -> Floats:
         """The (n, m, 2) points that stand for the curves: their landmarks, or some at equal arc length."""

@@ -1,6 +1,5 @@
 """Measuring the curves of a set, which may be few, or differ in their numbers of points."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,8 +23,3 @@ def measure_each(curves: Sequence[Floats], measure: Callable[[Complexes], NDArra
         for block in np.array_split(group, min(len(group), counts[group].sum() // _BLOCK_POINTS + 1)):
             results.append(measure(as_complex(np.array([curves[i] for i in block]))))
     return np.concatenate(results)[np.argsort(order)]
-
-
-def allowance(n: int) -> float:
-    """A factor for limits that are set by what is usual among n shapes. A few may be alike by chance."""
-    return 1 + 12 / math.pow(n - 1, 1.5)

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._types import Complexes, Floats
-from ...findings import Finding, Spelling
+from ...findings import Finding, Spelling, allowance
 from .. import preshapes
 from . import flips
 from .orientation import Corresponding, Oriented
-from .stacks import QUICK_SHAPES, allowance, measure_each
+from .stacks import QUICK_SHAPES, measure_each
 
 _END_STEPS = 1.5  # ends within this many of a curve's longest steps may be neighbours on a closed outline
 
@@ -59,7 +59,8 @@ def stray_starts(
         remedy = f"Pass {search} to search for a common start, or {trust} if the first points do correspond."
     else:
         fault = "the outlines seem to be closed ones that share no start point: their ends meet, in any place"
-        remedy = f"Pass {spell('closed', True)} with {search} to search for a common start."
+        remedy = f"Pass {spell('closed', True)}"
+        remedy += "." if how.by_method else f" with {search} to search for a common start."
     few = np.mean(wrong | (shifts > _FAR_SHIFT)) <= _MANY and strays.mean() <= _MANY
     return [Finding(np.flatnonzero(strays), fault, remedy, can_leave_out=bool(few))], []
 

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from ..._types import Complexes, Floats, Indices
 from ...alignment import as_complex
-from ...findings import Finding
+from ...findings import Finding, allowance
 from .. import preshapes
 from . import flips
 from .order import follow_outlines
-from .stacks import allowance, measure_each
+from .stacks import measure_each
 
 # What digitisers and spreadsheets write, for both x and y, in place of a point that is missing.
 _CODES = np.array([0, -1, *(sign * (10**digits - 1) for digits in range(1, 8) for sign in (1, -1))])
