@@ -59,12 +59,3 @@ def joining(aligned: Floats, poses: Similarities, scans: Sequence[Mesh], threads
         "faces": mesh.faces,
         **warp.fit(aligned, medoid, template, lambda i: _moved(scans[i], poses, i), threads),
     }
-
-
-def onto_scans(vertices: Floats, poses: Similarities, scans: Sequence[Mesh], threads: int) -> Floats:
-    """The nearest points of the scans to (n, v, 3) warped templates, in the frame that `poses` lead to."""
-
-    def nearest(i: int) -> Floats:
-        return Locator(_moved(scans[i], poses, i)).nearest(vertices[i])
-
-    return np.array(parallel_map(nearest, range(len(scans)), threads))
