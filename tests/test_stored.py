@@ -1,4 +1,4 @@
-"""Files that released versions saved, all from a small synthetic model. Each must open, whole."""
+"""Files that released versions saved, all from small synthetic models. Each must open, whole."""
 
 import json
 import shutil
@@ -12,7 +12,10 @@ import shapebench as sb
 STORED = Path(__file__).parent / "stored"
 
 
-@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda path: path.name)
+@pytest.fixture(
+    params=sorted(path.parent for path in STORED.glob("**/model.npz")),
+    ids=lambda path: "-".join(path.relative_to(STORED).parts),
+)
 def saved(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "saved")
 
@@ -28,8 +31,11 @@ def leaves(value, path=()):
 def test_a_model_a_challenge_and_its_key_belong_together(saved):
     key, challenge = sb.load_key(saved / "challenge.key.npz"), sb.load_challenge(saved / "challenge")
     assert key.truth.hash == sb.load_model(saved / "model.npz").hash
-    assert np.array_equal(challenge.contours, key.challenge.contours)
-    assert sb.score(key.landmarks, key, n_samples=20, rounds=1).correspondence_error == pytest.approx(0)
+    assert key.truth.made_by is None
+    np.testing.assert_equal(*(key.truth.kind.to_arrays(c.shapes) for c in (challenge, key.challenge)))
+    assert sb.score(key.landmarks, key, n_samples=20, rounds=1).correspondence_error == pytest.approx(
+        0, abs=1e-12 if key.truth.kind.dimension == 2 else 0.05
+    )
 
 
 def test_a_study_gives_the_results_that_it_recorded(saved):
@@ -39,8 +45,16 @@ def test_a_study_gives_the_results_that_it_recorded(saved):
     assert {path: now[path] for path in was} == pytest.approx(was)
 
 
+@pytest.mark.parametrize("path", sorted(STORED.glob("**/score.json")), ids=lambda path: path.parent.name)
+def test_a_score_opens_whole(path):
+    recorded = json.loads(path.read_text("utf-8"))
+    score = sb.Score.from_dict(recorded)
+    assert leaves(recorded).items() <= leaves(score.to_dict()).items()
+    assert (score.truth_made_by, score.made_truth) == (None, False)
+
+
 def test_an_exported_score_names_the_version_that_made_it(saved, request):
-    made_by = request.node.callspec.id
+    made_by = request.node.callspec.id.partition("-")[0]
     assert sb.load_study(saved / "study").scores("oracle")[0].to_dict()["shapebench_version"] == made_by
 
 
@@ -65,7 +79,7 @@ def test_a_seed_repeats_a_released_versions_rounds_at_the_papers_size():
 def test_a_studys_landmarks_repeat_their_score_within_the_accuracy(saved):
     study = sb.load_study(saved / "study")
     (cell, *_), (truth,) = study.row("oracle"), study.plan.truths.values()
-    model = sb.PointDistributionModel.fit(cell.sample.landmarks, closed=truth.closed)
+    model = sb.PointDistributionModel.fit(cell.sample.landmarks, kind=cell.sample.kind)
     again = sb.compare(truth, model, n_samples=40, rounds=2, rng=0)
     assert again.delta_b_rounds == pytest.approx(cell.score.delta_b_rounds, abs=1e-4)
 
