@@ -23,3 +23,16 @@ class Meter:
                     self.progress(min(round(self.done / self.total, 9), 1.0))
 
         return report
+
+
+def in_two_stages(progress: Progress | None) -> tuple[Progress | None, Progress | None]:
+    """Callbacks for a stage that may report nothing, and the next. The first gets half, if it reports."""
+    if progress is None:
+        return None, None
+    whole, reached = Meter(1, progress).part(), 0.0
+
+    def first(share: float) -> None:
+        nonlocal reached
+        whole(reached := max(reached, min(share, 1) / 2))
+
+    return first, lambda share: whole(reached + (1 - reached) * share)

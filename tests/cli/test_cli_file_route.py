@@ -93,7 +93,7 @@ def test_files_give_exactly_the_score_of_python(cli, key):
     landmarks = sb.methods.get("arc-length")(files.load_challenge("c").contours, closed=True, n_landmarks=64)
     files.save_landmarks(landmarks, key.challenge, "l.csv")
     expected = sb.evaluate("arc-length", "callosum", n_shapes=12, rng=key.seed, **SETTINGS)
-    assert cli(f"{SCORE} l.csv --json").json() == expected.to_dict()
+    assert cli(f"{SCORE} l.csv --json").json() == expected.to_dict() | {"made_truth": False}
     assert f"{expected.delta_b:.4f}" in cli(f"{SCORE} l.csv").out
     assert cli(f"{SCORE} l.csv --json --seed 1").json()["delta_b"] != expected.delta_b
 
@@ -166,7 +166,7 @@ def test_run_takes_an_octave_command(cli):
     template = " ".join([*OCTAVE, "arc_length.m {input} {output} {n_landmarks} {closed}"])
     line = "run kidney -m arc-length --shapes 12 --samples 30 --rounds 2 --threads 1 --command"
     rows = dict(row.split(None, 1) for row in cli(line, f"octave={template}").out.splitlines() if " " in row)
-    assert rows["octave"] == rows["arc-length"] != rows["oracle"]
+    assert rows["octave"] == rows["arc-length"].removesuffix("  *") != rows["oracle"]
 
 
 def test_score_names_the_turned_and_the_worst_shapes_of_a_training_set(cli):

@@ -161,7 +161,7 @@ def test_latex_has_methods_by_truths_with_errors_and_the_best_in_bold():
     head, even, bad, oracle = (line.removesuffix(r" \\").split(" & ") for line in lines if " & " in line)
     a, b = (1000 * score.distance for score in study.scores("even", "femur"))
     assert head == ["Method", "kidney", "femur"]
-    assert even[2] == rf"$\mathbf{{{(a + b) / 2:.1f}}} \pm {abs(a - b) / 2:.1f}$"
+    assert even[2] == rf"$\mathbf{{{(a + b) / 2:.1f}}}^{{*}} \pm {abs(a - b) / 2:.1f}$"
     assert "dagger" in bad[1]
     assert "mathbf" not in "".join(bad + oracle)
 

@@ -7,6 +7,7 @@ from .. import _blas, _checks, _threads
 from .._progress import Meter
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
+from ..methods.registry import is_maker
 from ..model import PointDistributionModel
 from ..truths import ModelLike, load_model
 from . import distance, rounds as paper
@@ -53,7 +54,8 @@ def compare(
     settings = Settings.of(truth, locals())
     threads = _threads.resolve(threads)
     score = measure(truth, _overlaid(given, truth) if align else given, settings, threads, floor, progress)
-    return dataclasses.replace(score, model_hash=given.hash, aligned=align)
+    made_truth = is_maker(truth.made_by, given.made_by)
+    return dataclasses.replace(score, model_hash=given.hash, aligned=align, made_truth=made_truth)
 
 
 def measure_floor(
@@ -105,6 +107,7 @@ def measure(
         nearest_model=statistics.fmean(result.nearest_model for result in results) if results else None,
         model_hash=model.hash,
         protocol=protocol,
+        truth_made_by=truth.made_by,
     )
 
 

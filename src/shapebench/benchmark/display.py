@@ -14,6 +14,8 @@ HEADINGS = {
     "mean_shape_distance": "mean_shape",
 }
 
+MAKER_MARK = "*"
+
 _NAMED_SHAPES = 5
 
 
@@ -42,11 +44,17 @@ def score_lines(scores: Sequence[tuple[str, Score]], *, heading: str = "method")
     )
     beside = [m for m in (*keyed, "excess", "delta_b", "model_floor") if m != lead]
     measures = [lead, f"{lead}_se", *(m for m in beside if first.measured(m) is not None)]
-    lines = table(
-        [heading, *(HEADINGS.get(m, m) for m in measures)],
-        ([name, *(number(s.measured(m), 0 if m == "turned" else 4) for m in measures)] for name, s in scores),
-    )
+    rows = [
+        [name, *(number(s.measured(m), 0 if m == "turned" else 4) for m in measures)] for name, s in scores
+    ]
+    header = [heading, *(HEADINGS.get(m, m) for m in measures)]
+    if any(score.made_truth for _, score in scores):
+        header.append("")
+        for row, (_, score) in zip(rows, scores, strict=True):
+            row.append(MAKER_MARK * score.made_truth)
+    lines = table(header, rows)
     lines += ["", yardsticks(first.spread, first.measured("floor"))]
+    lines += maker_lines([score for _, score in scores])
     for name, score in scores:
         found = remarks([score], score.worse_than_mean)
         if score.turned:
@@ -58,6 +66,16 @@ def score_lines(scores: Sequence[tuple[str, Score]], *, heading: str = "method")
 def yardsticks(spread: float | None, floor: float | None) -> str:
     known = {"spread {} (the distance of its mean shape alone)": spread, "floor {}": floor}
     return "the truth: " + ", ".join(text.format(number(v)) for text, v in known.items() if v is not None)
+
+
+def flattery(made_by: str) -> str:
+    return f"This truth was made by {printable(made_by)}, and flatters that method."
+
+
+def maker_lines(scores: Sequence[Score]) -> list[str]:
+    """Who made the truth of these scores, if a method did: as a footnote, if it is among them."""
+    mark = f"{MAKER_MARK} " * any(score.made_truth for score in scores)
+    return [wrapped(mark + flattery(maker), indent="  ")] if (maker := scores[0].truth_made_by) else []
 
 
 def remarks(scores: Sequence[Score], worse_than_mean: bool) -> list[str]:

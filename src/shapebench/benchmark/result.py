@@ -23,6 +23,7 @@ ACCURACY = 1e-4  # of a mean over a matching
 
 _ARRAYS = ("shape_errors", "landmark_errors")
 _SINCE_FORMAT_2 = ("distance", "distance_se", "spread", "turned", "aligned", "reprojection_miss", *_ARRAYS)
+_OPTIONAL = ("truth_made_by", "made_truth")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +116,8 @@ class Score:
         reprojected: whether the landmarks were moved onto their shapes.
         reprojection_miss: if so, their mean distance from the shapes, as a share of each shape's size, once
             any aligned frame was undone. That is how far they were moved to the nearest points.
+        truth_made_by: the method that placed the truth's landmarks, if one did. The truth flatters it.
+        made_truth: whether the method that was scored is known to be that one, with whatever options.
         shapebench_version: the one that made this score.
     """
 
@@ -137,6 +140,8 @@ class Score:
     reprojection_miss: float | None = None
     shape_errors: Floats | None = None
     landmark_errors: Floats | None = None
+    truth_made_by: str | None = None
+    made_truth: bool = False
     shapebench_version: str = __version__
 
     def __post_init__(self) -> None:
@@ -207,7 +212,8 @@ class Score:
         """The inverse of `to_dict`, for this format version or an earlier one."""
         try:
             NewerFormatError.check(record["format_version"], FORMAT_VERSION, "score")
-            absent = _SINCE_FORMAT_2 if record["format_version"] < 2 else ()
+            absent: tuple[str, ...] = _SINCE_FORMAT_2 if record["format_version"] < 2 else ()
+            absent = (*absent, *(name for name in _OPTIONAL if name not in record))
             values = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name not in absent}
             values = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
             values["protocol"] = Protocol.from_dict(values["protocol"])
@@ -219,15 +225,21 @@ class Score:
         """The attributes, with tuples in place of arrays so that they can be compared."""
         return {k: tuple(v.tolist()) if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
 
+    def _compared(self) -> tuple[Any, ...]:
+        """The same landmarks get the same score, whoever is known to have placed them."""
+        return tuple(value for name, value in self._values().items() if name != "made_truth")
+
     def __eq__(self, other: object) -> bool:
-        return self._values() == other._values() if isinstance(other, Score) else NotImplemented
+        return self._compared() == other._compared() if isinstance(other, Score) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(tuple(self._values().values()))
+        return hash(self._compared())
 
     def __repr__(self) -> str:
         names = ("distance", "distance_se", "spread", "correspondence_error", "excess", "delta_b", "floor")
         parts = [f"{name}={value:.4f}" for name in names if (value := self.measured(name)) is not None]
         parts += [f"turned={len(self.turned)}"] if self.turned else []
-        parts += [f"{name}=True" for name in ("worse_than_mean", "aligned") if getattr(self, name)]
+        parts += [
+            f"{name}=True" for name in ("worse_than_mean", "aligned", "made_truth") if getattr(self, name)
+        ]
         return f"Score({', '.join(parts)})"

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .. import _threads, methods
+from .._progress import in_two_stages
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
+from ..methods.registry import is_maker
 from ..truths import ModelLike, load_model
 from .calling import as_array, run_method
 from .challenge import STATED, Key, draw_key
@@ -44,8 +46,13 @@ def evaluate(
     truth, threads = load_model(truth), _threads.resolve(threads)
     settings = Settings.of(truth, locals())
     key = draw_key(truth, settings, threads)
-    landmarks = run_method(method, key, threads=threads)
-    return score_landmarks(landmarks, key, settings, threads, None, progress)[0]
+    placing, scoring = in_two_stages(progress)
+    landmarks = run_method(method, key, threads=threads, progress=placing)
+    result = score_landmarks(landmarks, key, settings, threads, None, scoring)[0]
+    if truth.made_by is None:
+        return result
+    names = methods.name_of(method), method if isinstance(method, str) else None
+    return dataclasses.replace(result, made_truth=is_maker(truth.made_by, *names))
 
 
 def score(

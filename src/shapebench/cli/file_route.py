@@ -1,5 +1,6 @@
 """`shapebench generate` and `shapebench score`: the benchmark for a method that runs elsewhere."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ..benchmark.settings import SPLITS, Settings
 from ..errors import InputError, LandmarkError
 from ..io import challenge_file
 from ..io.atomic import check_writable
+from ..methods.registry import is_maker
 from ..truths import load_model
 from . import options, output
 from .options import argument, choice, option
@@ -95,6 +97,8 @@ def score(
             raise LandmarkError(
                 f"{landmarks}: {error}\nCheck too that {key} is this challenge's key."
             ) from None
+    # The file's name is all that says which method placed the landmarks.
+    result = dataclasses.replace(result, made_truth=is_maker(result.truth_made_by, landmarks.stem))
     assert result.shape_errors is not None
     worst = np.argsort(-result.shape_errors, kind="stable")[:3]
     named = ", ".join(f"{secret.challenge.ids[i]} {result.shape_errors[i]:.4f}" for i in worst)

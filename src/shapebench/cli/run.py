@@ -80,11 +80,11 @@ def run(
         specs = [*PAPER_METHODS, *(spec for spec in specs if spec not in PAPER_METHODS)]
     elif not specs and not commands:
         specs = list(kind.methods)[: None if suite else 1]
-    computed: set[int] = set()
+    computed: set[Slot] = set()
     heard: set[str] = set()
 
     def on_cell(slot: Slot, cell: Cell) -> None:
-        computed.add(id(cell))
+        computed.add(slot)
         if cell.score and cell.output.strip() and slot.method not in heard:
             heard.add(slot.method)
             note(f"{printable(slot.method)} printed:\n{_indent(cell.output)}")
@@ -117,7 +117,8 @@ def run(
         say(study_text(study, by))
     _note_failures(study)
     if out:
-        stored = [cell for cell in study.cells.values() if id(cell) not in computed]
+        fresh = set(map(study.plan.cell_key, computed))  # a method under two labels is computed once
+        stored = [cell for slot, cell in study.cells.items() if study.plan.cell_key(slot) not in fresh]
         note(f"{len(study.cells) - len(stored)} cells computed and {len(stored)} reused, in {out}")
         if any(cell.score is None for cell in stored):
             note("failed cells were among those reused; --retry computes them again")

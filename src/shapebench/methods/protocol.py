@@ -43,11 +43,17 @@ def unwrap(method: Any) -> Any:
     return method
 
 
+def reference(function: Method) -> str | None:
+    """`module:function`, if importing that gives this very function."""
+    module, name = (str(getattr(function, attribute, "")) for attribute in ("__module__", "__name__"))
+    is_there = module != "__main__" and getattr(sys.modules.get(module), name, None) is function
+    return f"{module}:{name}" if is_there else None
+
+
 def reports_progress(method: Method) -> bool:
     """Whether it is one of shapebench's own, and takes `progress`. A user's may mean anything by the word."""
     function = unwrap(method)
-    module, name = (str(getattr(function, attribute, "")) for attribute in ("__module__", "__name__"))
-    is_own = module.startswith("shapebench.") and getattr(sys.modules.get(module), name, None) is function
+    is_own = (reference(function) or "").startswith("shapebench.")
     return is_own and "progress" in inspect.signature(function).parameters
 
 

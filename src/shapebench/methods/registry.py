@@ -53,17 +53,27 @@ def names() -> list[str]:
 def name_of(method: Method | str) -> str:
     """What a method is called, whatever its options and label. This is the name for a model's `made_by`.
 
-    It is the name that `get` knows, or else the function's own, or a command's words without their folders.
+    It is a name that `get` knows, if there is one. Otherwise it is the function's own, or a command's words
+    without their folders.
     """
     if isinstance(method, str):
         return name_of(_load(method, method)) if ":" in method else method
     if isinstance(method := protocol.unwrap(method), Command):
         return " ".join(Path(word).name for word in method.words() if "{" not in word) or method.template
     name: str = getattr(method, "__name__", type(method).__name__)
-    reference = f"{getattr(method, '__module__', '')}:{name}"
+    if (reference := protocol.reference(method)) is None:
+        return name
     if own := [known for known, place in _own().items() if place == reference]:
         return own[0]
-    return min((known for known, offers in _plugins().items() if reference in offers), default=name)
+    return min((known for known, offers in _plugins().items() if reference in offers), default=reference)
+
+
+def is_maker(made_by: str | None, *names: str | None) -> bool:
+    """Whether a model's `made_by` is one of a method's names, leaving any options aside."""
+    maker, *known = ((name or "").partition("(")[0].strip() for name in (made_by, *names))
+    if maker not in (own := _own()):  # it may be a function's name, without its module
+        known += [own.get(name, name).rpartition(":")[2] for name in known]
+    return maker in known and maker not in ("", "<lambda>")
 
 
 def get(name: str, /, **options: Any) -> Method:

@@ -70,7 +70,11 @@ def ranking(study: Study, rows: Sequence[Row], by: Measure) -> Figure:
         right.plot(
             (d.ratio or d.mean) if d else neutral, y, "o", color=colour, markerfacecolor=face, markersize=6
         )
-    left.set_yticks(range(len(rows)), [figure_label(row.method) for row in rows], color=style.INK)
+    left.set_yticks(
+        range(len(rows)),
+        [figure_label(row.method) + " (made the truth)" * row.made_truth for row in rows],
+        color=style.INK,
+    )
     left.set(ylim=(len(rows) - 0.4, -0.6), xlabel=f"{words(by)} in each repeat, and its mean")
     right.set(xlabel=f"{'over' if as_ratios else 'minus'} the best, with its 95% interval")
     for axes, line in ((left, 0), (right, neutral)):

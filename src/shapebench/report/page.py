@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from .. import _text, truths
 from .._types import Floats, Progress
 from ..benchmark.calling import ORACLE
+from ..benchmark.display import flattery
 from ..model import PointDistributionModel
 from ..study import summary
 from ..study.plan import Condition
@@ -94,6 +95,7 @@ def build(
         "span": lambda difference: _typeset(summary.span(difference)),
         "duration": lambda seconds: _typeset(summary.duration(seconds)),
         "plural": _text.plural,
+        "flattery": flattery,
         "factor": summary.factor,
         "ties": lambda standing: summary.ties(standing, standing.tied_with),
         "sentence": lambda words: f"{words[0].upper()}{words[1:]}.",
@@ -109,6 +111,7 @@ def build(
         built_in={name: _built_in_description(name, truth.hash) for name, truth in study.plan.truths.items()},
         protocol=summary.protocol_sentence(study.plan),
         how_to_read=summary.how_to_read(study.plan.repeats, by),
+        maker_notes=summary.maker_notes(study.plan),
         by=by,
         measure=summary.words(by),
         threads=sorted({cell.threads for cell in study.cells.values()}),

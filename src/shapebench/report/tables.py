@@ -39,14 +39,15 @@ def _csv(rows: Iterable[Sequence[Any]]) -> str:
 def _ranking(study: Study, by: Measure) -> Iterator[Sequence[Any]]:
     bounds = [f"{measure}_{end}" for measure in _WITH_INTERVALS for end in ("low", "high")]
     place = ("repeats_scored", "ranked_by", "best_rank", "worst_rank", "erratic", "worse_than_mean")
-    yield *Condition._fields, "method", *place, *bounds, *_MEANS, "seconds", "problem"
+    yield *Condition._fields, "method", *place, *bounds, *_MEANS, "seconds", "problem", *summary.MAKER_COLUMNS
     for condition in study.conditions:
         for row in summary.rows(study, condition, by):
             s = row.standing
             standing = (*(s.ranks or (None, None)), s.erratic, s.worse_than_mean) if s else [None] * 4
             ends = [end for measure in _WITH_INTERVALS for end in _interval(row, measure)]
             figures = (*ends, *map(row.mean, _MEANS), row.seconds)
-            yield *condition, row.method, len(row.scores), by, *standing, *figures, row.problem
+            maker = study.plan.made_by.get(condition.truth), row.made_truth
+            yield *condition, row.method, len(row.scores), by, *standing, *figures, row.problem, *maker
 
 
 def _interval(row: summary.Row, measure: str) -> tuple[float | None, float | None]:
@@ -56,14 +57,25 @@ def _interval(row: summary.Row, measure: str) -> tuple[float | None, float | Non
 
 def _differences(study: Study, by: Measure) -> Iterator[Sequence[Any]]:
     gaps, ratios = ("first_minus_second", "low", "high"), ("ratio", "ratio_low", "ratio_high")
-    yield *Condition._fields, "first", "second", *gaps, "significant", "measure", "finding", *ratios
+    yield (
+        *Condition._fields,
+        "first",
+        "second",
+        *gaps,
+        "significant",
+        "measure",
+        "finding",
+        *ratios,
+        "truth_made_by",
+    )
     for condition in study.conditions:
+        maker = study.plan.made_by.get(condition.truth)
         for d in study.ranking(condition, by=by).differences:
             gap, ratio = (
                 (d.mean, *(d.interval or (None, None))),
                 (d.ratio, *(d.ratio_interval or (None, None))),
             )
-            yield *condition, d.first, d.second, *gap, d.significant, by, d.finding, *ratio
+            yield *condition, d.first, d.second, *gap, d.significant, by, d.finding, *ratio, maker
 
 
 def _latex(study: Study, by: Measure) -> str:
@@ -85,7 +97,11 @@ def _latex(study: Study, by: Measure) -> str:
     for method in plan.methods:
         lines += [r"\midrule"] * (method == ORACLE and len(plan.methods) > 1)
         lines.append(" & ".join([text.latex(method), *(column[method] for column in columns)]) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    lines.append(r"\bottomrule")
+    for k, note in enumerate(summary.maker_notes(plan)):
+        star = r"$^{*}$ " * (k == 0 and any(plan.made_truth(m, t) for m in plan.methods for t in plan.truths))
+        lines.append(rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\footnotesize {star}{text.latex(note)}}} \\")
+    return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def _latex_column(rows: Sequence[summary.Row], by: Measure) -> dict[str, str]:
@@ -97,7 +113,8 @@ def _latex_column(rows: Sequence[summary.Row], by: Measure) -> dict[str, str]:
         figure, error = number(1000 * standing.mean, 1), row.error(by)
         if standing.mean == best and row.method != ORACLE:
             figure = rf"\mathbf{{{figure}}}"
-        if marks := r"\dagger" * standing.worse_than_mean + r"\ddagger" * standing.erratic:
+        marks = r"\dagger" * standing.worse_than_mean + r"\ddagger" * standing.erratic + "*" * row.made_truth
+        if marks:
             figure += f"^{{{marks}}}"
         return f"${figure}$" if error is None else rf"${figure} \pm {number(1000 * error, 1)}$"
 

@@ -3,7 +3,16 @@
 from typing import TYPE_CHECKING
 
 from .._text import number, printable, table
-from ..benchmark.display import HEADINGS, attributed, describe, score_lines, wrapped, yardsticks
+from ..benchmark.display import (
+    HEADINGS,
+    MAKER_MARK,
+    attributed,
+    describe,
+    maker_lines,
+    score_lines,
+    wrapped,
+    yardsticks,
+)
 from . import summary
 from .ranking import Measure
 
@@ -40,7 +49,7 @@ def _ranking_lines(rows: list[summary.Row], by: Measure) -> list[str]:
         (
             [
                 row.method,
-                row.place,
+                row.place + MAKER_MARK * row.made_truth,
                 number(row.mean(by)),
                 summary.span(row.behind),
                 *(str(row.n_turned) if m == "turned" else number(row.mean(m)) for m in beside),
@@ -52,6 +61,7 @@ def _ranking_lines(rows: list[summary.Row], by: Measure) -> list[str]:
     lines += [
         "",
         yardsticks(scored.mean("spread"), scored.mean("floor")),
+        *maker_lines([row.scores[0] for row in ranked or [scored]]),
         wrapped(printable(summary.verdict(rows, by))),
     ]
     return lines + [line for row in ranked for line in attributed(row.method, row.remarks(by))]

@@ -4,14 +4,16 @@ import hashlib
 import itertools
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from .._random import Stream, stream
 from .._version import __version__
 from ..benchmark.result import PROTOCOL_VERSION
 from ..benchmark.settings import Settings
+from ..methods.registry import is_maker
 from ..model import PointDistributionModel
+from .cell import Cell
 from .ranking import Measure, choose_measure
 
 
@@ -35,7 +37,8 @@ class Slot(NamedTuple):
 class Plan:
     """Everything that decides a study's numbers.
 
-    `methods` maps each name to the method's fingerprint, and `options` to its options in words.
+    `methods` maps each name to the method's fingerprint, and `options` to its options in words. `own_names`
+    has what each is called apart from this study, and `made_by` the method that made each truth, if one did.
     """
 
     truths: Mapping[str, PointDistributionModel]
@@ -52,6 +55,8 @@ class Plan:
     time_limit: float | None
     max_rotation: float | None = None  # unless it is the default of the truths' kind
     options: Mapping[str, str] = field(default_factory=dict)
+    own_names: Mapping[str, str] = field(default_factory=dict)
+    made_by: Mapping[str, str] = field(default_factory=dict)
     protocol_version: int = PROTOCOL_VERSION
     shapebench_version: str = __version__
 
@@ -71,6 +76,18 @@ class Plan:
         n_shapes = f", n = {condition.n_shapes}" if len(self.n_shapes) > 1 else ""
         noise = f", noise {condition.noise:g}" if self.noise != (0,) else ""
         return condition.truth + n_shapes + noise
+
+    def made_truth(self, method: str, truth: str) -> bool:
+        """Whether `method` made `truth`, under whatever label and with whatever options."""
+        return is_maker(self.made_by.get(truth), method, self.own_names.get(method))
+
+    def attributed(self, slot: Slot, cell: Cell) -> Cell:
+        """`cell`, with the truth's maker in its score. A stored cell cannot know: its key covers no name."""
+        if cell.score is None:
+            return cell
+        truth = slot.condition.truth
+        maker, made_truth = self.made_by.get(truth), self.made_truth(slot.method, truth)
+        return replace(cell, score=replace(cell.score, truth_made_by=maker, made_truth=made_truth))
 
     def measure(self, by: Measure | None = None) -> Measure:
         """`by`, if the study's scores hold it; by default the measure that its protocol ranks by."""
@@ -122,7 +139,7 @@ class Plan:
                 for name, digest in ours.items()
                 if digest != theirs.get(name)
             ]
-        del now["options"]  # they follow from the methods
+        del now["options"], now["own_names"], now["made_by"]  # they change no number
         return [f"{k} {value} (not {before[k]})" for k, value in now.items() if value != before[k]] + changes
 
     def to_dict(self) -> dict[str, Any]:
@@ -132,6 +149,8 @@ class Plan:
             "truths": {name: truth.hash for name, truth in self.truths.items()},
             "methods": dict(self.methods),
             "options": dict(self.options),
+            "own_names": dict(self.own_names),
+            "made_by": dict(self.made_by),
             "n_shapes": list(self.n_shapes),
             "noise": list(self.noise),
         }

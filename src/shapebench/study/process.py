@@ -71,7 +71,8 @@ class Process:
     ) -> Result:
         """`function(*args)` in the process, with `progress` passed on if it is given.
 
-        `meanwhile` is called ten times a second. The time limit leaves out the interpreter's start.
+        `meanwhile` is called after each tenth of a second of silence. The time limit leaves out the
+        interpreter's start.
         """
         assert self._child.stdin
         with contextlib.suppress(OSError):  # a process that has ended is reported below
@@ -81,12 +82,10 @@ class Process:
             try:
                 kind, value = self._replies.get(timeout=0.1)
             except queue.Empty:
+                kind, value = "silent", None
                 meanwhile()
                 if (status := self._child.poll()) is not None:
                     raise ProcessLost(f"its process {_processes.describe_ending(status)}") from None
-                if deadline is not None and time.monotonic() > deadline:
-                    raise ProcessLost(f"ran out of time: the limit is {time_limit:g} s") from None
-                continue
             if kind == "started" and time_limit is not None:
                 deadline = time.monotonic() + time_limit
             elif kind == "progress" and progress:
@@ -96,6 +95,8 @@ class Process:
             elif kind == "returned":
                 result: Result = value
                 return result
+            if deadline is not None and time.monotonic() > deadline:
+                raise ProcessLost(f"ran out of time: the limit is {time_limit:g} s")
 
     @property
     def output(self) -> str:

@@ -16,6 +16,7 @@ from .. import _checks
 from ..benchmark.calling import ORACLE
 from ..benchmark.result import PROTOCOL_VERSION, Score, exceeds_spread
 from ..errors import InputError
+from ..methods.registry import is_maker
 from .differences import Difference, Interval, by_ratio, by_subtraction, mean_interval
 
 Measure: TypeAlias = Literal["distance", "excess", "delta_b", "floor", "model_floor", "correspondence_error"]
@@ -36,6 +37,7 @@ class Standing:
         erratic: whether its worst repeat is far worse than its best. If so, that repeat decides its
             place against any steady method that the intervals leave undecided.
         worse_than_mean: whether its mean distance is above the truth's spread.
+        made_truth: whether it is the method that made the truth, which flatters it.
     """
 
     method: str
@@ -48,17 +50,22 @@ class Standing:
     equivalent_to: tuple[str, ...]
     erratic: bool
     worse_than_mean: bool
+    made_truth: bool
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Rows in order of their mean of the measure `by`, and every pair's difference, the higher mean first."""
+    """Rows in order of their mean of the measure `by`, and every pair's difference, the higher mean first.
+
+    `truth_made_by` is the method that placed the truth's landmarks, if one did.
+    """
 
     standings: tuple[Standing, ...]
     differences: tuple[Difference, ...]
     repeats: int
     confidence: float
     by: Measure
+    truth_made_by: str | None
 
     def difference(self, first: str, second: str) -> Difference:
         """`first` minus `second`: negative if `first` is better."""
@@ -76,6 +83,7 @@ class Ranking:
             "by": self.by,
             "repeats": self.repeats,
             "confidence": self.confidence,
+            "truth_made_by": self.truth_made_by,
             "standings": [plain(standing) for standing in self.standings],
             "differences": [
                 plain(d) | {"significant": d.significant, "finding": d.finding} for d in self.differences
@@ -130,6 +138,7 @@ def rank(
     ahead = {pair for d in differences if (pair := _ahead(d, values, erratic))}
     equivalent = [{d.first, d.second} for d in differences if d.finding == "equivalent"]
     rivals = [name for name in order if name != ORACLE]
+    maker = next((s.truth_made_by for row in scores.values() for s in row if s.truth_made_by), None)
 
     def standing(name: str) -> Standing:
         best = 1 + sum((rival, name) in ahead for rival in rivals)
@@ -147,9 +156,10 @@ def rank(
             equivalent_to=tuple(other for other in tied if {name, other} in equivalent),
             erratic=name in erratic,
             worse_than_mean=exceeds_spread(distance, mean_of(scores[name], "spread")),
+            made_truth=is_maker(maker, name) or any(score.made_truth for score in scores[name]),
         )
 
-    return Ranking(tuple(map(standing, order)), tuple(differences), repeats, confidence, by)
+    return Ranking(tuple(map(standing, order)), tuple(differences), repeats, confidence, by, maker)
 
 
 def _erratic(values: Mapping[str, Sequence[float]]) -> set[str]:

@@ -12,7 +12,7 @@ from ..benchmark.rounds import Floor
 from ..benchmark.settings import Settings
 from ..errors import InputError
 from ..io.atomic import PathLike
-from ..methods.registry import check_suits
+from ..methods.registry import check_suits, name_of
 from ..truths import ModelLike
 from .arguments import MethodLike, Named, describe_method, levels, named_methods, named_truths
 from .cell import Cell
@@ -105,6 +105,8 @@ def run_study(
         truths=models,
         methods={name: fingerprint for name, (fingerprint, _) in packed.items()},
         options={name: describe_method(method) for name, method in chosen.items() if name != ORACLE},
+        own_names={name: name_of(method) for name, method in chosen.items() if name != ORACLE},
+        made_by={name: model.made_by for name, model in models.items() if model.made_by},
         n_shapes=levels(n_shapes, "n_shapes", lambda n: Settings.of(truth, {"n_shapes": n}).n_shapes),
         noise=levels(noise, "noise", lambda level: Settings.of(truth, {"noise": level}).noise),
         n_landmarks=None if n_landmarks is None else settings.n_landmarks,
@@ -159,14 +161,14 @@ def _complete(
         if isinstance(result, Cell):
             cells[key] = result
             if on_cell:
-                on_cell(missing[key], result)
+                on_cell(missing[key], plan.attributed(missing[key], result))
 
     def begin() -> None:
         if store:
             store.begin(plan)
 
     schedule.run(list(missing.values()), floors, begin=begin, take=take, progress=progress)
-    study = Study(plan, {slot: cells[key] for slot, key in keys.items()})
+    study = Study(plan, {slot: plan.attributed(slot, cells[key]) for slot, key in keys.items()})
     if store:
         store.finish(study)
     return study

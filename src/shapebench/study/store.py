@@ -27,7 +27,7 @@ from .kept import KeptLandmarks
 from .plan import Plan
 from .results import Study
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 MANIFEST = "study.json"
 RESULTS = "results.json"
@@ -126,6 +126,11 @@ class Store:
             raise InputError(f"{self.folder}: not a study's folder, since it has no {MANIFEST}")
         plan = self._manifest()
         truths = {name: model_file.read_model(self._model_path(h)) for name, h in plan.truths.items()}
+        for name, model in truths.items():
+            if (maker := plan.made_by.get(name)) != model.made_by:  # equal models share one file
+                truths[name] = model.from_moments(
+                    model.moments(), model.kind, procrustes_aligned=model.procrustes_aligned, made_by=maker
+                )
         return dataclasses.replace(plan, truths=truths)
 
     def _manifest(self) -> Plan:
@@ -185,7 +190,7 @@ def load_study(folder: PathLike) -> Study:
     plan = store.plan()
     stored = {slot: store.cell(plan.cell_key(slot)) for slot in plan.slots()}
     cells = {slot: cell and cell.under(plan.time_limit) for slot, cell in stored.items()}
-    return Study(plan, {slot: cell for slot, cell in cells.items() if cell})
+    return Study(plan, {slot: plan.attributed(slot, cell) for slot, cell in cells.items() if cell})
 
 
 @contextlib.contextmanager

@@ -32,7 +32,18 @@ MEASURES = (
     "turned",
     "out_of_order",
 )
-CELL_COLUMNS = (*Condition._fields, "method", "repeat", "seed", *MEASURES, "seconds", "threads", "failure")
+MAKER_COLUMNS = ("truth_made_by", "made_truth")
+CELL_COLUMNS = (
+    *Condition._fields,
+    "method",
+    "repeat",
+    "seed",
+    *MEASURES,
+    "seconds",
+    "threads",
+    "failure",
+    *MAKER_COLUMNS,
+)
 
 _TIES = {"equivalent": f"equivalent (within {EQUIVALENCE:.0%}) to", "undecided": "undecided against"}
 _WORDS = {"delta_b": "Δb", "model_floor": "model floor", "correspondence_error": "correspondence error"}
@@ -48,6 +59,7 @@ class Row:
         seconds: the median of its run times.
         problem: why it is not ranked.
         turned: the ids of its turned shapes, by repeat, for the repeats that have any.
+        made_truth: whether it is the method that made the truth.
     """
 
     method: str
@@ -58,6 +70,7 @@ class Row:
     problem: str
     sample: KeptLandmarks | None
     turned: dict[int, tuple[str, ...]]
+    made_truth: bool
 
     def mean(self, measure: str) -> float | None:
         """Of one of the scores' numbers, over repeats."""
@@ -115,6 +128,7 @@ def rows(study: "Study", condition: Condition, by: Measure | None = None) -> lis
                 ),
                 next((cell.sample for cell in cells if cell.sample), None),
                 {r: c.score.turned for r, c in by_repeat.items() if c and c.score and c.score.turned},
+                study.plan.made_truth(method, condition.truth),
             )
         )
     return made
@@ -125,7 +139,8 @@ def cells(study: "Study") -> Iterator[Sequence[Any]]:
     for (condition, method, repeat), cell in study.cells.items():
         values = [cell.score and cell.score.measured(measure) for measure in MEASURES]
         seed = study.plan.repeat_seed(repeat)
-        yield *condition, method, repeat, seed, *values, cell.seconds, cell.threads, cell.reason
+        maker = study.plan.made_by.get(condition.truth), study.plan.made_truth(method, condition.truth)
+        yield *condition, method, repeat, seed, *values, cell.seconds, cell.threads, cell.reason, *maker
 
 
 def words(measure: str) -> str:
@@ -178,6 +193,15 @@ def protocol_sentence(plan: Plan) -> str:
     )
 
 
+def maker_notes(plan: Plan) -> list[str]:
+    """Which methods made the study's truths, in short sentences, if any did."""
+    made: dict[str, list[str]] = {}
+    for truth, maker in plan.made_by.items():
+        made.setdefault(maker, []).append(truth)
+    notes = [f"Made by {maker}: {', '.join(truths)}." for maker, truths in made.items()]
+    return ["A truth flatters the method that made it.", *notes] if notes else []
+
+
 def ties(standing: Standing, among: Sequence[str]) -> list[str]:
     """What is known of the rows, out of `among`, that `standing` is tied with."""
     tied = [other for other in standing.tied_with if other in among]
@@ -210,6 +234,8 @@ def verdict(rows: list[Row], by: Measure) -> str:
         claim = f"{first.method} is better than every other ranked method."
     if first.worse_than_mean:
         claim += " It is worse than the mean shape alone."
+    if first.made_truth:
+        claim += " It made this truth."
     if not oracle.behind:
         return claim
     if not oracle.behind.significant:

@@ -4,11 +4,12 @@ import dataclasses
 import random
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from .._progress import in_two_stages
 from .._types import Floats, Progress
 from .._version import __version__
 from ..benchmark.calling import as_array, call_method, method_seed
@@ -52,11 +53,12 @@ def try_method(trial: Trial, *, progress: Progress | None = None) -> Cell:
 
 def compute_cell(trial: Trial, floor: Floor, *, keep: bool, progress: Progress | None = None) -> Cell:
     """Steps C2 to C5. A fault of the method gives a failed cell, and never an exception."""
-    key, landmarks, cell = _run(trial, progress)
+    placing, scoring = in_two_stages(progress)
+    key, landmarks, cell = _run(trial, placing)
     if landmarks is None:
         return cell
     try:
-        score, scored = score_landmarks(landmarks, key, trial.settings, trial.threads, floor, progress)
+        score, scored = score_landmarks(landmarks, key, trial.settings, trial.threads, floor, scoring)
     except InputError as error:
         return dataclasses.replace(cell, reason=str(error))
     assert score.shape_errors is not None
@@ -75,12 +77,9 @@ def _run(trial: Trial, progress: Progress | None) -> tuple[Key, Floats | None, C
     if isinstance(trial.method, str):
         landmarks, cell = key.landmarks, Cell(seconds=0.0)
     elif isinstance(trial.method, PackedMethod):
-        # A study that has been given up raises from `progress`, and that ends the method's process.
-        landmarks, cell = _attempt_isolated(
-            trial.method, key.challenge, trial, lambda: progress and progress(0)
-        )
+        landmarks, cell = _attempt_isolated(trial.method, key.challenge, trial, progress)
     else:
-        landmarks, cell = _attempt(trial.method, key.challenge, method_seed(key.seed), trial.threads)
+        landmarks, cell = _attempt_here(trial.method, key.challenge, trial, progress)
     sums = () if landmarks is None or landmarks is key.landmarks else checksums(landmarks, key.landmarks)
     return (
         key,
@@ -89,15 +88,42 @@ def _run(trial: Trial, progress: Progress | None) -> tuple[Key, Floats | None, C
     )
 
 
-def _attempt_isolated(
-    packed: PackedMethod, challenge: Challenge, trial: Trial, meanwhile: Callable[[], object]
+def _attempt_here(
+    method: Method, challenge: Challenge, trial: Trial, progress: Progress | None
 ) -> tuple[Floats | None, Cell]:
+    """What `progress` raises passes through the method, but is no fault of the method's."""
+    raised: list[Exception] = []
+
+    def report(share: float) -> None:
+        try:
+            if progress:
+                progress(share)
+        except Exception as error:
+            raised.append(error)
+            raise
+
+    outcome = _attempt(method, challenge, method_seed(trial.settings.seed), trial.threads, progress=report)
+    if raised:
+        raise raised[0]
+    return outcome
+
+
+def _attempt_isolated(
+    packed: PackedMethod, challenge: Challenge, trial: Trial, progress: Progress | None
+) -> tuple[Floats | None, Cell]:
+    """A study that has been given up raises from `progress`, and that ends the method's process."""
     # A command keeps its own time, so that it can report its program's last output.
     backstop = trial.time_limit and trial.time_limit + _COMMAND_GRACE * packed.is_command
     arguments = packed, challenge, method_seed(trial.settings.seed), trial.threads, trial.time_limit
     with Process(trial.environment) as process:
         try:
-            landmarks, cell = process.call(_attempt, *arguments, meanwhile=meanwhile, time_limit=backstop)
+            landmarks, cell = process.call(
+                _attempt,
+                *arguments,
+                progress=progress,
+                meanwhile=lambda: progress and progress(0),
+                time_limit=backstop,
+            )
         except ProcessLost as loss:
             landmarks, cell = None, Cell(reason=str(loss))
     return landmarks, dataclasses.replace(cell, output=process.output)
@@ -109,6 +135,7 @@ def _attempt(
     seed: int,
     threads: int,
     time_limit: float | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Floats | None, Cell]:
     """The method's landmarks and time, or no landmarks and the reason."""
     # In a process of its own, Ctrl-C does not reach the method, so even a KeyboardInterrupt is its own doing.
@@ -122,7 +149,7 @@ def _attempt(
         if isinstance(method, Command) and time_limit:
             method = dataclasses.replace(method, timeout=min(time_limit, method.timeout or time_limit))
         start = time.perf_counter()
-        returned = call_method(method, challenge, seed, threads)
+        returned = call_method(method, challenge, seed, threads, progress)
         seconds = time.perf_counter() - start
         return as_array(returned, challenge), Cell(seconds=seconds)
     except faults as error:
