@@ -39,6 +39,8 @@ from .io.shapes import Shapes as Shapes
 from .model import PointDistributionModel as PointDistributionModel
 from .overlap.matching import Matching as Matching
 from .report.writer import write_report as write_report
+from .specimens.correspond import correspond as correspond
+from .specimens.result import Specimens as Specimens
 from .study.ranking import rank as rank
 from .study.results import Study as Study
 from .study.runner import run_study as run_study

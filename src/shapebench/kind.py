@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from . import _checks
 from ._random import Stream
-from ._types import Floats, Indices
+from ._types import Floats, Indices, Progress
 from .alignment import Similarities
 from .errors import FormatError, InputError
 from .overlap.regions import Regions
@@ -24,7 +24,7 @@ from .overlap.regions import Regions
 if TYPE_CHECKING:
     from .benchmark.challenge import Key
     from .benchmark.settings import Settings
-    from .findings import Finding
+    from .findings import Finding, Screened, Spelling, Suspects
     from .io.shapes import Shapes
     from .model import PointDistributionModel
 
@@ -88,6 +88,10 @@ class Kind(ABC):
     def count_distinct(self, mean: Floats, deviations: Floats) -> int:
         """How many of a model's landmarks are left when any that repeat another are dropped from the end."""
         return len(mean)
+
+    def as_truth(self, model: "PointDistributionModel") -> "PointDistributionModel":
+        """The same Gaussian over shapes, in the form that `present` needs."""
+        return model
 
     # Step C2: what a method is given.
 
@@ -187,6 +191,13 @@ class Kind(ABC):
 
     # A user's own shapes, which a method is to put in correspondence. A kind need not offer that.
 
+    def screened(
+        self, shapes: Any, *, mirror: bool, suspects: "Suspects", spell: "Spelling", threads: int,
+        progress: Progress | None = None,
+    ) -> "Screened":  # fmt: skip
+        """Those that are fit for a method, or else a `ScreeningError`."""
+        raise NotImplementedError
+
     def offered(self, shapes: Any, n_landmarks: int) -> Any:
         """Screened shapes in the form that a challenge has, which is the one that methods are made for."""
         return shapes
@@ -194,6 +205,14 @@ class Kind(ABC):
     def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
         """For (n, m, d) points, the nearest ones on screened or `offered` shapes."""
         raise NotImplementedError
+
+    def joined(self, aligned: Floats, poses: Similarities, shapes: Any, threads: int) -> Self:
+        """As `joining`, for landmarks on screened `shapes` that `poses` have aligned."""
+        return self
+
+    def moved(self, shape: Any, matrix: Floats, shift: Floats) -> Any:
+        """A screened shape under a similarity transform, as `draw` takes it."""
+        return shape @ matrix + shift
 
     # Files and figures.
 
@@ -242,7 +261,7 @@ class Kind(ABC):
     def draw(
         self, axes: Any, shape: Any, place: Callable[[Floats], Floats], *, filled: bool, **pen: Any
     ) -> None:
-        """Draw a model's landmarks or a `pictured` shape. `place` takes points to the Matplotlib `axes`.
+        """Draw a model's landmarks, or a `pictured` or `moved` shape. `place` takes points to the `axes`.
 
         An `opaque` kind's pen may name other landmarks, `towards`, and then shows the way there as colour.
         """

@@ -12,7 +12,7 @@ from .._types import Floats, RngLike
 from ..io.shapes import numbered_ids
 from ..kind import Kind, OfKind
 from ..model import PointDistributionModel
-from ..truths import ModelLike, load_model
+from ..truths import ModelLike, load_truth
 from .settings import Settings
 
 STATED = ("inputs", "max_rotation", "noise", "split")  # the settings that a key keeps, beside the seed
@@ -107,7 +107,7 @@ def generate(
             one seed share no shape.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
     """
-    truth = load_model(truth)
+    truth = load_truth(truth)
     key = draw_key(truth, Settings.of(truth, locals()), _threads.resolve(threads))
     return replace(key.challenge, shapes=key.challenge.shapes.copy()), key
 

@@ -10,7 +10,7 @@ from .._progress import in_two_stages
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
 from ..methods.registry import is_maker
-from ..truths import ModelLike, load_model
+from ..truths import ModelLike, load_truth
 from .calling import as_array, run_method
 from .challenge import STATED, Key, draw_key
 from .comparison import measure
@@ -43,7 +43,7 @@ def evaluate(
     `method(contours, closed=..., n_landmarks=...)`, and for surfaces as `method(surfaces, n_landmarks=...)`.
     The options are those of `generate`, `score` and `compare`.
     """
-    truth, threads = load_model(truth), _threads.resolve(threads)
+    truth, threads = load_truth(truth), _threads.resolve(threads)
     settings = Settings.of(truth, locals())
     key = draw_key(truth, settings, threads)
     placing, scoring = in_two_stages(progress)

@@ -13,7 +13,7 @@ import typer
 
 from .._version import __version__
 from ..errors import ShapebenchError
-from . import compare, compare_samples, file_route, fit, model, report, run
+from . import compare, compare_samples, correspond, file_route, fit, model, report, run
 from .options import with_groups
 from .output import note, noting_the_log
 
@@ -55,6 +55,7 @@ def build() -> typer.Typer:
         file_route.score,
         compare.compare,
         compare_samples.compare_samples,
+        correspond.correspond,
     ):
         app.command()(with_groups(command))
     models = _group("Fit, list and draw true models.")
@@ -93,8 +94,12 @@ def _unwind_on_signals() -> Iterator[None]:
 
 
 def _look_in_current_folder(arguments: Sequence[str]) -> None:
-    """Let `run --method module:function` import as a script here would. No other command runs local code."""
-    if "run" in arguments[:1] and any(re.search(r"\w:[^\W\d]", argument) for argument in arguments):
+    """Let `--method module:function` import as a script here would. No other option runs local code."""
+    takes_methods = list(arguments[:1]) in (["run"], ["correspond"]) or list(arguments[:2]) == [
+        "model",
+        "fit",
+    ]
+    if takes_methods and any(re.search(r"\w:[^\W\d]", argument) for argument in arguments):
         sys.path.insert(0, os.getcwd())
 
 

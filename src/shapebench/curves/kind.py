@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import _checks
-from .._types import Floats
+from .._types import Floats, Progress
 from ..alignment import Similarities, as_complex, diameter, plane_matrices
 from ..benchmark.challenge import Key
-from ..findings import Finding
+from ..findings import Finding, Screened, Spelling, Suspects
 from ..io.shapes import Shapes
 from ..kind import Correspondence, Kind
 from . import as_polygons, boundary, files, overlay, placement, polylines, presentation, reproject, splines
@@ -111,6 +111,14 @@ class Curve(Kind):
 
         return screen_landmarks(landmarks, aligned=aligned)
 
+    def screened(
+        self, shapes: Any, *, mirror: bool, suspects: Suspects, spell: Spelling, threads: int,
+        progress: Progress | None = None,
+    ) -> Screened:  # fmt: skip
+        from .screening.sets import for_a_method
+
+        return for_a_method(shapes, self.closed, mirror, suspects, spell)
+
     def offered(self, shapes: Any, n_landmarks: int) -> Floats:
         n_points = presentation.points_per_contour(n_landmarks)
         _checks.require_memory(48 * len(shapes) * n_points, f"resampling {len(shapes):,} outlines")
@@ -122,6 +130,10 @@ class Curve(Kind):
             polylines.points_at(curve, polylines.project(curve, own, closed=closed)[0], closed=closed)
             for curve, own in zip(shapes, points, strict=True)
         ])  # fmt: skip
+
+    def moved(self, shape: Any, matrix: Floats, shift: Floats) -> Floats:
+        """Resampled, since a spline through a few corners would bulge."""
+        return polylines.resample(shape @ matrix + shift, splines.POINTS_PER_CONTOUR, closed=self.closed)
 
     @classmethod
     def read(cls, path: Path, **options: Any) -> Shapes:

@@ -31,7 +31,7 @@ def _draw_plain(sheet: Sheet, kind: Kind, shape: Floats, row: int, column: int, 
     sheet.draw(kind, shape, row, column, **({"filled": True, "color": _BONE} if kind.opaque else pen))
 
 
-def _draw_marked(sheet: Sheet, kind: Kind, shapes: Any, landmarks: Floats, row: int) -> None:
+def draw_marked(sheet: Sheet, kind: Kind, shapes: Any, landmarks: Floats, row: int) -> None:
     for column, shape in enumerate(shapes):
         _draw_plain(sheet, kind, shape, row, column, color=style.MUTED, alpha=0.55)
     sheet.dots(kind, shapes, landmarks, row)
@@ -44,7 +44,7 @@ def landmarks(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosis])
         truth, list(diagnoses), len(samples[0].shapes), [shape for s in samples for shape in s.shapes]
     )
     for row, sample in enumerate(samples):
-        _draw_marked(sheet, truth.kind, sample.shapes, sample.landmarks, row)
+        draw_marked(sheet, truth.kind, sample.shapes, sample.landmarks, row)
     return sheet.figure
 
 
@@ -58,7 +58,7 @@ def worst_shapes(truth: PointDistributionModel, diagnoses: Mapping[str, Diagnosi
     )
     for group, (name, shapes) in enumerate(worst.items()):
         for row, points in enumerate((shapes.true_landmarks, shapes.landmarks), 2 * group):
-            _draw_marked(sheet, truth.kind, shapes.shapes, points, row)
+            draw_marked(sheet, truth.kind, shapes.shapes, points, row)
         for column, (label, error) in enumerate(zip(shapes.ids, shapes.errors, strict=True)):
             turned = ", turned" if label in (diagnoses[name].score.turned or ()) else ""
             sheet.caption(f"{figure_label(label)}: {error:.1%}{turned}", 2 * group + 1, column)

@@ -1,12 +1,9 @@
 """The report's page, and the figures in it."""
 
-import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 from typing import Any
 
-import jinja2
 from matplotlib.figure import Figure
 
 from .. import _text, truths
@@ -18,7 +15,7 @@ from ..study import summary
 from ..study.plan import Condition
 from ..study.ranking import Measure
 from ..study.results import Study
-from . import charts, galleries, style, text
+from . import charts, galleries, markup, style, text
 from .diagnosis import CLASSICAL, CURVE_MODES, DEVIATIONS, Diagnosis, diagnose
 
 _FROM_TRUTH = {
@@ -40,10 +37,10 @@ class _Figures:
     files: dict[str, bytes] = field(default_factory=dict)
 
     def add(self, name: str, figure: Figure) -> str:
-        """The figure as the source of an image, in which nothing can run or reach the rest of the page."""
+        """Returns it as the source of an image."""
         rendered = {format: style.render(figure, format) for format in dict.fromkeys(["svg", *self.formats])}
         self.files |= {f"{name}.{format}": rendered[format] for format in self.formats}
-        return f"data:image/svg+xml;base64,{base64.b64encode(rendered['svg']).decode()}"
+        return markup.image(rendered["svg"])
 
     def export(self, name: str, model: PointDistributionModel, values: Mapping[str, Floats]) -> None:
         self.files |= {
@@ -86,23 +83,19 @@ def build(
             sections.append(_section(study, by, condition, number, rows, diagnoses, figures))
             step()
 
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {
-        "plain": _text.printable,
+    filters: dict[str, Callable[..., Any]] = {
         "number": lambda value, digits=4: _typeset(_text.number(value, digits)),
         "span": lambda difference: _typeset(summary.span(difference)),
         "duration": lambda seconds: _typeset(summary.duration(seconds)),
-        "plural": _text.plural,
         "flattery": flattery,
         "factor": summary.factor,
         "ties": lambda standing: summary.ties(standing, standing.tied_with),
         "sentence": lambda words: f"{words[0].upper()}{words[1:]}.",
         "some": lambda ids: _text.some(ids, _NAMED_SHAPES),
     }
-    template = environment.from_string((resources.files(__package__) / "page.html.j2").read_text("utf-8"))
-    html = template.render(
+    html = markup.render(
+        "report/page.html.j2",
+        filters,
         title=title,
         study=study,
         plan=study.plan,
@@ -118,7 +111,7 @@ def build(
         deviations=DEVIATIONS,
         error_unit=next(iter(study.plan.truths.values())).kind.error_unit,
     )
-    return html.encode(errors="backslashreplace").decode(), figures.files
+    return html, figures.files
 
 
 def _typeset(figures: str) -> str:

@@ -1,5 +1,6 @@
 """Having a method place landmarks on a user's shapes. It is called, and checked, as in a challenge."""
 
+import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,10 +10,11 @@ from .. import _checks, _random, _threads, methods
 from .._types import Floats, Progress, RngLike
 from ..benchmark.calling import ORACLE, as_array, call_method, method_seed
 from ..benchmark.challenge import Challenge
-from ..errors import InputError, LandmarkError
+from ..errors import InputError, LandmarkError, MethodError, ShapebenchError
 from ..kind import Kind
+from ..methods.protocol import reports_progress
 from ..methods.registry import check_suits
-from ..study.arguments import MethodLike, method_name
+from ..study.arguments import MethodLike
 
 # Misses are shares of a shape's diameter. The first limit is for any method's landmarks. The others, on their
 # rms and on any one, are for those that may be moved to their shape.
@@ -35,7 +37,9 @@ def chosen(kind: Kind, method: MethodLike | None, n_landmarks: int | None) -> tu
     function = methods.get(method) if isinstance(method, str) else method
     if not callable(function):
         raise InputError(f"method must be a function or a method's name, got {type(method).__name__}")
-    check_suits(name := method_name(method), function, kind)
+    check_suits(name := methods.name_of(function), function, kind)
+    if isinstance(function, methods.Command):
+        function.executable()  # or an error
     n_landmarks = kind.usual_landmarks if n_landmarks is None else n_landmarks
     return function, name, _checks.count(n_landmarks, "n_landmarks", least=3, most=kind.max_landmarks)
 
@@ -60,7 +64,7 @@ def place(
     function, name, n_landmarks = chosen(kind, method, n_landmarks)
     threads, seed = _threads.resolve(threads), method_seed(_random.seed_from(rng))
     challenge = Challenge(kind.offered(shapes, n_landmarks), kind.disclosed(), n_landmarks, tuple(ids))
-    landmarks = as_array(call_method(function, challenge, seed, threads, progress), challenge)
+    landmarks = as_array(_called(function, name, challenge, seed, threads, progress), challenge)
     landmarks = landmarks.clip(-1e100, 1e100)  # whose squares are finite
     feet = kind.project(shapes, landmarks, threads)
     misses = _misses(shapes, landmarks, feet)
@@ -68,7 +72,28 @@ def place(
         seen = kind.project(challenge.shapes, landmarks, threads)
         misses = np.minimum(misses, _misses(shapes, landmarks, seen))
     _refuse_strays(misses, challenge, name, reproject)
+    if (collapsed := ~np.ptp(feet, axis=1).any(axis=1)).any():
+        raise LandmarkError(f"the landmarks of {name} all coincide on {ids[collapsed.argmax()]!r}")
     return Placed(feet, name)
+
+
+def _called(
+    method: methods.Method,
+    name: str,
+    challenge: Challenge,
+    seed: int,
+    threads: int,
+    progress: Progress | None,
+) -> Any:
+    try:
+        return call_method(method, challenge, seed, threads, progress)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ShapebenchError | MemoryError) or reports_progress(method):
+            raise  # as it is, since `progress` may raise to stop the work
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise MethodError(
+            f"{name} failed: {type(error).__name__}: {error} ({frame.filename}, line {frame.lineno})"
+        ) from error
 
 
 def _misses(shapes: Any, landmarks: Floats, feet: Floats) -> Floats:

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..methods.protocol import unwrap
 from ..methods.registry import reserved
 from ..model import PointDistributionModel
-from ..truths import ModelLike, load_model
+from ..truths import ModelLike, load_truth
 from .fingerprint import declared_version
 
 Item = TypeVar("Item")
@@ -31,7 +31,7 @@ def named_truths(truths: Named[ModelLike]) -> dict[str, PointDistributionModel]:
     def label(truth: ModelLike) -> str:
         return Path(truth).stem if isinstance(truth, str | os.PathLike) else "model"
 
-    return {name: load_model(truth) for name, truth in _named(truths, "truths", label).items()}
+    return {name: load_truth(truth) for name, truth in _named(truths, "truths", label).items()}
 
 
 def named_methods(given: Named[MethodLike]) -> dict[str, MethodLike]:

@@ -164,7 +164,9 @@ class Surface(Kind):
         return Correspondence(*correspondence_errors(place(landmarks, key, threads), key.truth.mean, threads))
 
     def joining(self, landmarks: Floats, poses: Similarities, key: Key, threads: int) -> Self:
-        return type(self)(self.faces, **warp.fit_to_key(landmarks, poses, key.points, key.truth.faces, threads))
+        return type(self)(
+            self.faces, **warp.fit_to_key(landmarks, poses, key.points, key.truth.faces, threads)
+        )
 
     def regions(self, landmarks: Floats, resolution: int) -> ListedMeshes:
         closure = Closure.of(Mesh.of(self.mesh(landmarks[0]), "the first shape"))
@@ -230,7 +232,9 @@ class Surface(Kind):
     ) -> Screened:  # fmt: skip
         from .scans import screened
 
-        return screened(shapes, mirror=mirror, suspects=suspects, spell=spell, threads=threads, progress=progress)
+        return screened(
+            shapes, mirror=mirror, suspects=suspects, spell=spell, threads=threads, progress=progress
+        )
 
     def project(self, shapes: Any, points: Floats, threads: int) -> Floats:
         def nearest(i: int) -> Floats:

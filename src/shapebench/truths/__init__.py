@@ -45,6 +45,12 @@ def package(name: str) -> ModuleType:
     return importlib.import_module("..truths", _kinds()[name].__module__)
 
 
+def load_truth(source: ModelLike) -> PointDistributionModel:
+    """`load_model`, for a model that shapes are to be drawn from."""
+    model = load_model(source)
+    return model.kind.as_truth(model)
+
+
 def load_model(source: ModelLike) -> PointDistributionModel:
     """A built-in truth by name, or a model file. A model is returned as it is."""
     if isinstance(source, PointDistributionModel):

@@ -64,8 +64,11 @@ def like_landmarks(curves: list[Floats]) -> bool:
     return bool(usual.std() > _UNEVEN * usual.mean())
 
 
-def out_of_order(curves: list[Floats], *, landmarks: bool, spell: Spelling) -> Finding:
-    """Curves whose points zigzag. `landmarks` need not follow an outline, if they share one order."""
+def out_of_order(curves: list[Floats], *, landmarks: bool, spell: Spelling | None) -> Finding:
+    """Curves whose points zigzag. `landmarks` need not follow an outline, if they share one order.
+
+    `spell` is None if the caller has no option that would take the points for landmarks.
+    """
     detours = _detours(curves)
     in_raster = np.zeros(len(curves), bool)
     for i in np.flatnonzero(detours > _PLAIN_DETOUR):
@@ -81,7 +84,7 @@ def out_of_order(curves: list[Floats], *, landmarks: bool, spell: Spelling) -> F
     cause = "are sorted by x or y, as a scan of an image gives them" if in_raster.any() else "zigzag"
     remedy = "List each shape's points in their order along its outline"
     remedy += ", or read the file with another layout." if wrong.mean() > 0.5 and not in_raster.any() else "."
-    if not (landmarks or not_landmarks.any()) and len({len(curve) for curve in curves}) == 1:
+    if spell and not (landmarks or not_landmarks.any()) and len({len(curve) for curve in curves}) == 1:
         keep_points = spell("resample", False)
         remedy += f" Landmarks that are numbered alike on every shape need no such order: pass {keep_points}."
     fault = f"some shapes' points are not in outline order: they {cause}"

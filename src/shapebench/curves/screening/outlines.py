@@ -46,7 +46,7 @@ def screen(
             partial(layout.wrong_layout, spell=spell),
             stray_points.far_points,
             partial(stray_points.spikes, closed=how.closed),
-            partial(order.out_of_order, landmarks=how.landmarks, spell=spell),
+            partial(order.out_of_order, landmarks=how.landmarks, spell=None if how.by_method else spell),
         ]
     findings, passed = sift(curves, tests)
     if not len(passed):

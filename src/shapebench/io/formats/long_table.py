@@ -14,6 +14,7 @@ from .cell_table import CellTable
 from .limits import MAX_SHAPES, within
 
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
+_GUARD = re.compile(r"^'(?=\s*[=+@-])")  # it keeps a spreadsheet from taking an id for a formula
 
 
 class Roles(NamedTuple):
@@ -31,7 +32,7 @@ def choose_columns(options: Options) -> str:
 
 def read_ids(cells: Sequence[str]) -> list[str]:
     """Ids as written, unless all are whole numbers that went through floating point, such as 1.00e+00."""
-    ids = {cell: cell.strip().replace("\xa0", " ") for cell in dict.fromkeys(cells)}
+    ids = {cell: _GUARD.sub("", cell.strip().replace("\xa0", " ")) for cell in dict.fromkeys(cells)}
     if all(re.fullmatch(r"[0-9]{1,15}\.(0+|[0-9]+[eE]\+?[01]?[0-9])", name) for name in ids.values()):
         numbers = {cell: float(name) for cell, name in ids.items()}
         if all(n.is_integer() for n in numbers.values()) and len({*numbers.values()}) == len({*ids.values()}):

@@ -1,0 +1,103 @@
+"""The folder that `correspond` writes. docs/correspond.md describes each file."""
+
+import csv
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _extras
+from .._text import printable, some
+from .._types import Floats
+from ..io import output_folder
+from ..io.landmark_file import write_long_csv
+from ..io.model_file import save_model
+from ..report.text import spreadsheet
+from . import names
+from .result import Specimens
+
+PAGE, MODEL = "index.html", "model.npz"
+TABLES = ("landmarks.csv", "landmarks.tps", "aligned.csv", "aligned.tps", "mode_scores.csv", "specimens.csv")
+
+_PARTICLES = "particles"
+_RECEIPT = ".correspond.json"
+
+_log = logging.getLogger("shapebench")
+
+
+def check(folder: Path, *, page: bool, overwrite: bool) -> list[Path]:
+    """Raise now what `save` would raise later. Returns the paths that it may replace."""
+    # Particles of another set would pass for part of this one, whatever their names.
+    particles = [f"{_PARTICLES}/{path.name}" for path in sorted(folder.glob(f"{_PARTICLES}/*.particles"))]
+    wanted = [*TABLES, MODEL, *[PAGE] * page, *(particles or [f"{_PARTICLES}/1_local.particles"])]
+    output_folder.check_folder(folder, wanted, overwrite=overwrite)
+    for module in ("matplotlib", "jinja2") * page:
+        _extras.require(module, extra="plot", purpose="the page, which page=False (--no-page) leaves out,")
+    return [folder / name for name in wanted]
+
+
+def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> Path:
+    check(folder, page=page, overwrite=overwrite)
+    ids, file_names, tps_ids = specimens.ids, names.for_files(specimens.ids), names.for_tps(specimens.ids)
+    with output_folder.staged(folder, _RECEIPT, overwrite=overwrite) as stage:
+        (stage / _PARTICLES).mkdir()
+        for stem, frame, shapes in (
+            ("landmarks", "local", specimens.landmarks),
+            ("aligned", "world", specimens.aligned),
+        ):
+            write_long_csv(stage / f"{stem}.csv", shapes, list(map(spreadsheet, ids)), overwrite=False)
+            _write(stage / f"{stem}.tps", "".join(map(_tps_record, shapes, tps_ids)))
+            for name, points in zip(file_names, shapes, strict=True):
+                in_3d = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))  # ShapeWorks always reads three
+                _write(stage / _PARTICLES / f"{name}_{frame}.particles", _rows(in_3d))
+
+        modes = [f"mode{k + 1}" for k in range(len(specimens.model.modes))]
+        scores = ([label, *row] for label, row in zip(ids, specimens.mode_scores.tolist(), strict=True))
+        _write_table(stage / "mode_scores.csv", ["shape", *modes], scores)
+        _write_specimens(stage / "specimens.csv", specimens, file_names, tps_ids)
+        save_model(specimens.model, stage / MODEL)
+        if page:
+            from .page import build
+
+            _write(stage / PAGE, build(specimens))
+    if changed := [repr(label) for label, name in zip(ids, tps_ids, strict=True) if name != label]:
+        _log.warning(
+            "%s: some ids would mislead readers of TPS files, which have the tps_id of specimens.csv: %s",
+            printable(str(folder)),
+            some(changed, 6),
+        )
+    return folder
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def _rows(points: Floats) -> str:
+    """With the digits that give back each float exactly. Momocs needs single spaces."""
+    return "".join(" ".join(map(repr, point)) + "\n" for point in points.tolist())
+
+
+def _tps_record(points: Floats, label: str) -> str:
+    return f"{'LM3' if points.shape[1] == 3 else 'LM'}={len(points)}\n{_rows(points)}ID={label}\n"
+
+
+def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(
+            [spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
+        )
+
+
+def _write_specimens(path: Path, specimens: Specimens, file_names: list[str], tps_ids: list[str]) -> None:
+    """A row for each shape that was given, with any that were left out."""
+    columns = specimens.misfits.tolist(), specimens.sizes.tolist(), file_names, tps_ids
+    known, mirrored = dict(zip(specimens.ids, zip(*columns, strict=True), strict=True)), {*specimens.mirrored}
+    rows = (
+        [label, int(label in known), int(label in mirrored), *known.get(label, [None] * len(columns)), remark]
+        for label, remark in zip(specimens.given_ids, specimens.remarks_by_shape(), strict=True)
+    )
+    header = ["shape", "used", "mirrored", "misfit", "centroid_size", "file_name", "tps_id", "remarks"]
+    _write_table(path, header, rows)
