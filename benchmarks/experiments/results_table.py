@@ -13,6 +13,7 @@ def cell(standing):
         f"{1000 * standing.mean:.1f}"
         + "†" * standing.worse_than_mean
         + "‡" * standing.erratic
+        + "\\*" * standing.made_truth
         + (f" ({ranks})" if ranks else "")
     )
 

@@ -95,9 +95,13 @@ def check_suits(name: str, method: Method | str, kind: Kind) -> None:
     module = getattr(getattr(method, "func", method), "__module__", None) or ""
     for other in kinds.every():
         if not isinstance(kind, other) and module.startswith(f"{other.__module__.rpartition('.')[0]}."):
+            # Adapters of one package have names that begin alike.
+            package = name_of(method).partition("-")[0]
+            twins = [adapter for adapter in kind.adapters if adapter.partition("-")[0] == package]
+            built_in = f"the built-in methods for that are {', '.join(kind.methods)}"
             raise InputError(
-                f"method {name!r} is for {other.noun}s, and the truth is a {kind.noun}; the built-in "
-                f"methods for that are {', '.join(kind.methods)}"
+                f"method {name!r} is for {other.noun}s, and each shape here is a {kind.noun}; "
+                + (f"use {twins[0]}" if twins else built_in)
             )
 
 

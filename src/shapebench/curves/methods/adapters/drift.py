@@ -3,10 +3,11 @@
 import numpy as np
 
 from .... import _checks
-from ...._types import Floats, ShapesLike
+from ...._types import Floats, Progress, ShapesLike
+from ....methods.drift import drifting
+from ....methods.quiet import quietly
 from ... import polylines
 from .common import aligned, locate, prepared
-from .quiet import package, quietly
 
 
 def drift(
@@ -19,6 +20,7 @@ def drift(
     n_points: int = 256,
     tolerance: float = 1e-5,
     max_iterations: int = 100,
+    progress: Progress | None = None,
 ) -> Floats:
     """Deform the mean's evenly spaced landmarks onto each contour, project them, and restore their order.
 
@@ -29,22 +31,14 @@ def drift(
         tolerance: the change in the mixture's variance, in squared rms radii, at which a fit stops.
         max_iterations: of each fit.
     """
-    settings = {
-        "alpha": _checks.number(alpha, "alpha", least=1e-9),
-        "beta": _checks.number(beta, "beta", least=1e-9),
-        "tolerance": _checks.number(tolerance, "tolerance", least=1e-15),
-        "max_iterations": _checks.count(max_iterations, "max_iterations"),
-    }
     n_points = _checks.count(n_points, "n_points", least=8)
-    pycpd = package("pycpd")
+    moved = drifting("pycpd", alpha=alpha, beta=beta, tolerance=tolerance, max_iterations=max_iterations)
     with quietly():
         given, _ = prepared(contours, closed, n_landmarks)
-        targets = aligned(given, given.even(n_points))
+        targets, positions = aligned(given, given.even(n_points)), []
         template = polylines.resample(targets.mean(axis=0), n_landmarks, closed=closed)
-        positions = [
-            locate(
-                pycpd.DeformableRegistration(X=target, Y=template, **settings).register()[0], target, closed
-            )
-            for target in targets
-        ]
+        for target in targets:
+            positions.append(locate(moved(template, target), target, closed))
+            if progress:
+                progress(len(positions) / len(targets))
     return given.landmarks(np.array(positions))

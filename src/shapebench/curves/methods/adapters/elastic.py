@@ -4,8 +4,8 @@ import numpy as np
 
 from .... import _checks, _threads
 from ...._types import Floats, ShapesLike
+from ....methods.quiet import muted, package, quietly
 from .common import aligned, prepared
-from .quiet import muted, package, quietly
 
 
 def elastic(
@@ -25,7 +25,7 @@ def elastic(
     """
     grid = np.linspace(0, 1, _checks.count(n_points, "n_points", least=8))
     lam = _checks.number(lam, "lam", least=0)
-    fdacurve, joblib = muted(package("fdasrsf").fdacurve), package("joblib")
+    fdacurve, joblib = muted(package("fdasrsf", "fdasrsf").fdacurve), package("joblib", "fdasrsf")
     with quietly():
         given, even = prepared(contours, closed, n_landmarks)
         # The closed mode forgets the start that it finds, so closed contours go in as open ones that end

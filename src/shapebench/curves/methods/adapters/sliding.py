@@ -6,9 +6,9 @@ from .... import _checks
 from ...._types import Complexes, Floats, ShapesLike
 from ....alignment import as_complex, as_points
 from ....errors import InputError
+from ....methods.quiet import FILTERS, muted, package, quietly
 from ...registration import Fits, Polyline
 from .common import aligned, locate, prepared
-from .quiet import FILTERS, muted, package, quietly
 
 _CRITERIA = ("bending_energy", "procrustes_distance")
 
@@ -30,7 +30,7 @@ def sliding(
     if criterion not in _CRITERIA:
         raise InputError(f"criterion must be {' or '.join(_CRITERIA)}, got {criterion!r}")
     max_iterations = _checks.count(max_iterations, "max_iterations")
-    ktch = package("ktch.landmark")
+    ktch = package("ktch.landmark", "ktch")
     with quietly():
         given, even = prepared(contours, closed, n_landmarks)
         polygons = aligned(given, even)  # ktch averages before it rotates, and its rotations may mirror

@@ -14,18 +14,18 @@ from types import ModuleType, SimpleNamespace
 
 import numpy as np
 
-from .... import _extras
-from ...._blas import single_threaded_blas
+from .. import _extras
+from .._blas import single_threaded_blas
 
 # Held around code that swaps the warning filters and puts them back, which two threads must not do at once.
 FILTERS = threading.Lock()
 
 
-def package(name: str) -> ModuleType:
-    """An adapted package. Filters that it adds as it is imported are taken away again."""
+def package(name: str, method: str) -> ModuleType:
+    """A package that `method` needs. Filters that it adds as it is imported are taken away again."""
     with FILTERS, warnings.catch_warnings(action="ignore"):
-        importlib.import_module("scipy.optimize")  # for `locate`; SciPy adds filters too
-        return _extras.require(name, extra="adapters", purpose=f"the method {name.partition('.')[0]}")
+        importlib.import_module("scipy.optimize")  # which the adapters use; SciPy adds filters too
+        return _extras.require(name, extra="adapters", purpose=f"the method {method}")
 
 
 @functools.cache

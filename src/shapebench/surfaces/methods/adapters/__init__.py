@@ -1,0 +1,1 @@
+"""Other people's packages as methods. They need the "adapters" extra."""
