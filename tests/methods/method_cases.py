@@ -4,7 +4,7 @@ import numpy as np
 
 from shapebench.curves import polylines
 
-OPTIMISERS = ["sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
+OPTIMISERS = ["guided-mdl", "sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
 
 # Short runs, for tests of what must hold wherever an optimiser stops.
 BRIEF = {name: {"max_iterations": 6} for name in OPTIMISERS} | {"t-mdl": {"passes": 1}}

@@ -114,6 +114,6 @@ def test_bad_input_is_named(name, contours, arguments, message):
 @pytest.mark.parametrize("value", [-1, float("nan"), "8"])
 def test_every_option_is_checked(name, value):
     method = methods.get(name)
-    for option in list(inspect.signature(method).parameters)[3:]:
+    for option in [p for p in inspect.signature(method).parameters if p != "progress"][3:]:
         with pytest.raises(InputError, match=option):
             method(lumps(2, True), closed=True, n_landmarks=8, **{option: value})

@@ -2,6 +2,7 @@
 
 BUILT_IN = {
     "arc-length": f"{__name__}.arc_length:arc_length",
+    "guided-mdl": f"{__name__}.guided_mdl:guided_mdl",
     "sdi": f"{__name__}.sdi:sdi",
     "t-mdl": f"{__name__}.t_mdl:t_mdl",
     "e-mdl": f"{__name__}.descent:e_mdl",

@@ -16,7 +16,7 @@ from ..splines import MAX_LANDMARKS
 
 MIN_GAP = 0.1  # the default for the least gap between landmarks, as a share of the even gap
 
-_STEPS = 512  # each contour is tabulated at this many steps of equal arc length
+STEPS = 512  # each contour is tabulated at this many steps of equal arc length
 _WORKING_POINTS = (32, 128)
 
 
@@ -49,8 +49,8 @@ class ContourSet:
 
         Optimisers read this, since finding a position in it takes no search.
         """
-        _checks.require_memory(80 * _STEPS * len(self), f"corresponding {len(self):,} contours")
-        return preshapes.of(self.landmarks(np.linspace(0, 1, _STEPS + 1)))
+        _checks.require_memory(80 * STEPS * len(self), f"corresponding {len(self):,} contours")
+        return preshapes.of(self.landmarks(np.linspace(0, 1, STEPS + 1)))
 
     def __len__(self) -> int:
         return len(self.curves)
@@ -59,25 +59,29 @@ class ContourSet:
     def areas(self) -> Floats:
         """What each row of the table encloses, but no less than a thousandth of a circle of its size."""
         twice = np.vecdot(self.table, np.roll(self.table, -1, axis=1)).imag
-        areas: Floats = np.maximum(np.abs(twice) / 2, 1e-3 * np.pi / _STEPS)
+        areas: Floats = np.maximum(np.abs(twice) / 2, 1e-3 * np.pi / STEPS)
         return areas
 
     def even(self, n_points: int) -> Floats:
         return polylines.even_positions(n_points, closed=self.closed)
+
+    def pilots(self, most: int) -> Indices:
+        """The indices of up to `most` contours, from all through the set."""
+        return np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(np.int64)
 
     def trace(self, positions: Floats, rows: Indices | None = None) -> tuple[Complexes, Complexes]:
         """The tabulated points at (n, k) `positions`, and their derivatives by position.
 
         With `rows`, the positions are for those contours alone.
         """
-        scaled = positions * _STEPS
-        steps = np.floor(scaled) if self.closed else np.floor(scaled).clip(0, _STEPS - 1)
-        index = steps.astype(np.int64) % _STEPS
-        index += (np.arange(len(self)) if rows is None else rows)[:, None] * (_STEPS + 1)
+        scaled = positions * STEPS
+        steps = np.floor(scaled) if self.closed else np.floor(scaled).clip(0, STEPS - 1)
+        index = steps.astype(np.int64) % STEPS
+        index += (np.arange(len(self)) if rows is None else rows)[:, None] * (STEPS + 1)
         points = self.table.take(index)
         chords = self.table.take(index + 1) - points
         points += (scaled - steps) * chords
-        chords *= _STEPS
+        chords *= STEPS
         return points, chords
 
     def landmarks(self, positions: Floats) -> Floats:
@@ -88,6 +92,28 @@ class ContourSet:
     def preshapes(self, n_points: int) -> Complexes:
         """Of `n_points` tabulated points at equal arc length."""
         return preshapes.of(as_points(self.trace(np.tile(self.even(n_points), (len(self), 1)))[0]))
+
+
+def medoid(contours: ContourSet) -> int:
+    """The contour with the least sum of squared full Procrustes distances to the others."""
+    z = contours.preshapes(64)
+    fits = np.vecdot(z, z @ (z.conj().T @ z)).real
+    return int(np.argmax(fits >= fits.max() * (1 - 1e-12)))  # round-off must not break a tie
+
+
+def gaps(positions: Floats, closed: bool) -> Floats:
+    """The arc length from each landmark to the next."""
+    return np.diff(positions, append=positions[..., :1] + 1) if closed else np.diff(positions)
+
+
+def widened(positions: Floats, floor: float, closed: bool) -> Floats:
+    """Widen the gaps that are below `floor`, at the cost of the others."""
+    room = gaps(positions, closed) - floor
+    wide = np.where(room > 0, room, 0.1 * floor)
+    wide *= room.sum(axis=1, keepdims=True) / wide.sum(axis=1, keepdims=True)
+    spread = positions.copy()
+    spread[:, 1:] += np.cumsum(wide - room, axis=1)[:, : positions.shape[1] - 1]
+    return spread
 
 
 def check_count(n_landmarks: int) -> int:
@@ -102,4 +128,4 @@ def working_points(n_points: int | None, n_landmarks: int) -> int:
     """How many points an objective sees: fewer than 32 say too little of a shape, and over 128 add little."""
     if n_points is None:
         return int(np.clip(n_landmarks, *_WORKING_POINTS))
-    return _checks.count(n_points, "n_points", least=16, most=_STEPS)
+    return _checks.count(n_points, "n_points", least=16, most=STEPS)

@@ -1,4 +1,4 @@
-"""The coarse-to-fine descent that E-MDL, E-MDL+CUR, EUC, the determinant method and full MDL share."""
+"""The coarse-to-fine descent that the gradient methods share."""
 
 import functools
 import inspect
@@ -9,7 +9,8 @@ import numpy as np
 
 from ... import _checks
 from ..._blas import single_threaded_blas
-from ..._types import Floats, ShapesLike
+from ..._progress import Meter
+from ..._types import Floats, Progress, ShapesLike
 from . import lbfgs
 from .contour_set import MIN_GAP, ContourSet, check_count, check_gap, working_points
 from .objective import Objective, ShapeCost, reference_shape
@@ -65,6 +66,7 @@ def _correspond(
     min_gap: float = MIN_GAP,
     max_iterations: int = 100,
     tolerance: float = 1e-4,
+    progress: Progress | None = None,
 ) -> Floats:
     """The objective sees `n_points` of a shape; by default `n_landmarks`, kept to 32 to 128. `min_gap` is the
     least arc length between neighbouring landmarks, as a share of the even gap. A level ends after
@@ -76,25 +78,42 @@ def _correspond(
     given = ContourSet.of(contours, closed=closed)
     warps = Warps.identity(len(given), min_gap)
     objective = Objective(given, reference_shape(given, n_points), terms)
+    parameters, meter = given.even(n_points), Meter(len(kernels), progress)
     for its_kernels in kernels:
         level = Level(warps.split(its_kernels.shape[1]), its_kernels, closed)
-        warps = _descend(objective, level, given.even(n_points), max_iterations, tolerance)
+        metric = _motion_metric(level, parameters)
+        warps = descend(objective, level, parameters, metric, max_iterations, tolerance, meter.part())
     return given.landmarks(warps.positions(given.even(n_landmarks)))
 
 
-def _descend(
-    objective: Objective, level: Level, parameters: Floats, max_iterations: int, tolerance: float
+def _motion_metric(level: Level, parameters: Floats) -> Floats:
+    """Measures a step by how far it moves the points."""
+    motions = level.motions(parameters)
+    ridge = _RIDGE * len(parameters) / len(level.kernels) ** 3
+    return motions @ motions.T + ridge * np.eye(len(motions))
+
+
+def descend(
+    objective: Objective,
+    level: Level,
+    parameters: Floats,
+    metric: Floats,
+    max_iterations: int,
+    tolerance: float,
+    progress: Progress,
 ) -> Warps:
+    """Lower the objective of the points at the common `parameters`, by the warps of one level.
+
+    `metric` measures a step of one contour's variables. That one small matrix serves every contour, and keeps
+    the number of iterations from growing with the number of kernels or contours.
+    """
+
     def function(variables: Floats) -> tuple[float, Floats]:
         warps, pull_back = level.warps(variables)
         value, gradient = objective(warps.positions(parameters))
         return value, pull_back(parameters, gradient)
 
-    # Steps are measured by how far they move the points. That one small matrix serves every contour, and
-    # keeps the number of iterations from growing with the number of kernels or contours.
-    motions = level.motions(parameters)
-    ridge = _RIDGE * len(parameters) / len(level.kernels) ** 3
-    inverse = np.linalg.inv(motions @ motions.T + ridge * np.eye(len(motions)))
+    inverse = np.linalg.inv(metric)
     best = lbfgs.minimise(
         function,
         level.zeros(),
@@ -102,5 +121,6 @@ def _descend(
         max_step=_MAX_STEP,
         max_iterations=max_iterations,
         tolerance=tolerance,
+        progress=progress,
     )
     return level.warps(best)[0]

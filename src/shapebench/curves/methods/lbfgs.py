@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._threads import checkpoint
-from ..._types import Floats
+from ..._types import Floats, Progress
 
 _MEMORY = 8
 _HALVINGS = 12
@@ -27,6 +27,7 @@ def minimise(
     max_step: float,
     max_iterations: int,
     tolerance: float,
+    progress: Progress = lambda share: None,
 ) -> Floats:
     """Descend from `start`. Only steps that lower the value are taken.
 
@@ -37,13 +38,15 @@ def minimise(
         max_step: the most that a variable may change in one iteration.
         max_iterations: stop after this many.
         tolerance: stop when an iteration gains less than this share of the value.
+        progress: is told the share of `max_iterations` that is done, and 1 at the end.
     """
     x = start
     value, gradient = function(x)
     values = deque([value], maxlen=_WINDOW + 1)
     pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-    for _ in range(max_iterations):
+    for done in range(max_iterations):
         checkpoint()
+        progress(done / max_iterations)
         direction = _direction(gradient, pairs, precondition)
         slope = float(np.vdot(gradient, direction))
         if not slope < 0:
@@ -65,6 +68,7 @@ def minimise(
         values.append(value)
         if len(values) > _WINDOW and values[0] - value <= _WINDOW * tolerance * value:
             break
+    progress(1)
     return x
 
 

@@ -1,4 +1,5 @@
-"""What the groupwise methods minimise: a cost of the aligned shapes' modes, and optionally of curvature.
+"""What the groupwise methods minimise: a cost of the aligned shapes' modes, and optionally of curvature
+or of sliding.
 
 Shapes are complex rows. The gradient of a real F by a complex z is written ∂F/∂x + i ∂F/∂y, so that
 dF = Re(conj(gradient) dz).
@@ -22,6 +23,9 @@ ModeCost: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 # From aligned shapes to a cost and its gradient.
 ShapeCost: TypeAlias = Callable[[Complexes], tuple[float, Complexes]]
+
+# From the points' positions on their contours to a cost and its gradient.
+SlideCost: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 
 _TINY = 1e-12  # keeps quotients finite where a contour doubles back on itself or is unlike all the others
 
@@ -105,13 +109,31 @@ def curvature_cost(n_points: int, *, closed: bool, weight: float, smoothing: flo
     return evaluate
 
 
+def slide_cost(*, closed: bool, weight: float, accuracy: float) -> SlideCost:
+    """`weight` ln(1 + v / accuracy²), where v is the mean variance of the points' positions.
+
+    That is the form of the cost of sending the slides with a Gaussian fitted to them. The less the group
+    slides, the dearer each slide is. Where a closed contour starts is not charged.
+    """
+
+    def evaluate(positions: Floats) -> tuple[float, Floats]:
+        slides = positions - positions.mean(axis=0)
+        if closed:
+            slides -= slides.mean(axis=1, keepdims=True)
+        value, slope = costs.determinant(np.square(slides).mean(), accuracy)
+        return weight * float(value), 2 * weight * slope / slides.size * slides
+
+    return evaluate
+
+
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The sum of `costs`, as a function of the (n, m) positions of points on the contours."""
+    """The sum of `costs` and any `sliding`, as a function of the (n, m) positions of points on contours."""
 
     contours: ContourSet
     reference: Complexes
     costs: tuple[ShapeCost, ...]
+    sliding: SlideCost | None = None
 
     def __call__(self, positions: Floats) -> tuple[float, Floats]:
         """The value, and its gradient by the positions."""
@@ -128,4 +150,8 @@ class Objective:
         gradient -= along.real[:, None] * shapes
         gradient += np.outer(1j * along.imag / fits, self.reference)
         tangents *= factors
-        return value, gradient.real * tangents.real + gradient.imag * tangents.imag
+        by_positions = gradient.real * tangents.real + gradient.imag * tangents.imag
+        if self.sliding:
+            more, by_slides = self.sliding(positions)
+            value, by_positions = value + more, by_positions + by_slides
+        return value, by_positions

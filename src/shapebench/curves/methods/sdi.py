@@ -10,19 +10,13 @@ import numpy as np
 
 from ... import _checks
 from ..._blas import single_threaded_blas
-from ..._types import Floats, ShapesLike
-from .contour_set import MIN_GAP, ContourSet, check_count, check_gap
-from .sliding import bending_matrix, gaps, shape_errors, side_errors, slide
+from ..._progress import Meter
+from ..._types import Floats, Progress, ShapesLike
+from .contour_set import MIN_GAP, ContourSet, check_count, check_gap, gaps, medoid, widened
+from .sliding import bending_matrix, shape_errors, side_errors, slide
 
 _FEWEST = 8  # sliding starts with at least this many landmarks
 _MOST = 128  # sliding costs the cube of the count; landmarks beyond this many are spread between the others
-
-
-def medoid(contours: ContourSet) -> int:
-    """The contour with the least sum of squared full Procrustes distances to the others."""
-    z = contours.preshapes(64)
-    fits = np.vecdot(z, z @ (z.conj().T @ z)).real
-    return int(np.argmax(fits >= fits.max() * (1 - 1e-12)))  # round-off must not break a tie
 
 
 def _insert(contours: ContourSet, positions: Floats, template: int, count: int) -> Floats:
@@ -50,16 +44,6 @@ def _delete(contours: ContourSet, positions: Floats) -> Floats:
     return np.delete(positions, (side + 1) % positions.shape[1], axis=1)
 
 
-def _spread(positions: Floats, floor: float, closed: bool) -> Floats:
-    """Widen the gaps that insertion has left below `floor`, at the cost of the others."""
-    room = gaps(positions, closed) - floor
-    widened = np.where(room > 0, room, 0.1 * floor)
-    widened *= room.sum(axis=1, keepdims=True) / widened.sum(axis=1, keepdims=True)
-    spread = positions.copy()
-    spread[:, 1:] += np.cumsum(widened - room, axis=1)[:, : positions.shape[1] - 1]
-    return spread
-
-
 @single_threaded_blas()
 def sdi(
     contours: ShapesLike,
@@ -74,6 +58,7 @@ def sdi(
     max_error: float = 1.5,
     max_iterations: int = 30,
     tolerance: float = 1e-3,
+    progress: Progress | None = None,
 ) -> Floats:
     """Slide landmarks to the least bending energy from a template, inserting and deleting some on the way.
 
@@ -104,7 +89,7 @@ def sdi(
 
     def slid(positions: Floats) -> Floats:
         floor = min_gap / gaps(positions[0], closed).size
-        positions = _spread(positions, floor, closed)
+        positions = widened(positions, floor, closed)
         bending = bending_matrix(given.trace(positions[[chosen]], np.array([chosen]))[0][0])
         if not bending.any():  # any three points are an affine image of the template's
             return positions
@@ -120,8 +105,10 @@ def sdi(
             tolerance=tolerance,
         )
 
+    report = Meter(1, progress).part()
     positions = slid(np.tile(given.even(first), (len(given), 1)))
     while (m := positions.shape[1]) < peak:
+        report((m / peak) ** 2)
         positions = slid(_insert(given, positions, chosen, min(max(math.ceil(growth * m), 1), peak - m)))
     if peak > count:
         for _ in range(peak - count):
@@ -131,4 +118,5 @@ def sdi(
         knots = np.column_stack([positions, positions[:, 0] + 1]) if closed else positions
         places = np.linspace(0, 1, knots.shape[1])
         positions = np.array([np.interp(given.even(n_landmarks), places, row) for row in knots])
+    report(1)
     return given.landmarks(positions)

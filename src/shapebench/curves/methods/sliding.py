@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._threads import checkpoint
 from ..._types import Complexes, Floats, Indices
-from .contour_set import ContourSet
+from .contour_set import ContourSet, gaps
 
 _BLOCK = 64  # shapes slide independently, so they go in blocks whose matrices stay in the cache
 _MAX_SLIDE = 0.5  # of the even gap, in one iteration
@@ -27,11 +27,6 @@ def bending_matrix(template: Complexes) -> Floats:
     bends = left[:, np.count_nonzero(sizes > 1e-9 * sizes[0]) :]
     matrix: Floats = bends @ np.linalg.pinv(bends.T @ kernel @ bends, rcond=1e-10, hermitian=True) @ bends.T
     return matrix
-
-
-def gaps(positions: Floats, closed: bool) -> Floats:
-    """The arc length from each landmark to the next."""
-    return np.diff(positions, append=positions[..., :1] + 1) if closed else np.diff(positions)
 
 
 def side_errors(contours: ContourSet, starts: Floats, lengths: Floats, rows: Indices | None = None) -> Floats:

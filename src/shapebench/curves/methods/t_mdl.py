@@ -18,8 +18,9 @@ import numpy as np
 
 from ... import _checks
 from ..._blas import single_threaded_blas
+from ..._progress import Meter
 from ..._threads import checkpoint
-from ..._types import Complexes, Floats, Indices, ShapesLike
+from ..._types import Complexes, Floats, Indices, Progress, ShapesLike
 from ...quality import costs
 from .. import preshapes
 from .contour_set import MIN_GAP, ContourSet, check_count, check_gap, working_points
@@ -114,6 +115,7 @@ def t_mdl(
     node_tolerance: float = 0.05,
     n_points: int | None = None,
     min_gap: float = MIN_GAP,
+    progress: Progress | None = None,
 ) -> Floats:
     """Minimise Thodberg's description length by moving a few nodes, one at a time.
 
@@ -143,8 +145,11 @@ def t_mdl(
     # The more times 2 divides a node's number, the coarser its level.
     order = sorted(range(0 if closed else 1, nodes), key=lambda node: -(node & -node or nodes))
     steps = dict.fromkeys(order, step)
-    for _, node, _ in itertools.product(range(passes), order, range(sweeps)):
+    report = Meter(1, progress).part()
+    for done, node, _ in itertools.product(range(passes), order, range(sweeps)):
         checkpoint()
+        report(done / passes)
         if steps[node] >= min_step and search.sweep(node, steps[node], strides) < _BUSY_SHARE:
             steps[node] /= 2
+    report(1)
     return given.landmarks(node_positions(search.shares) @ _interpolation(nodes, given.even(n_landmarks)))

@@ -26,7 +26,7 @@ class Warps:
 
     Attributes:
         lengths: (n, pieces), positive; each row sums to 1.
-        origins: (n,) with mean 0; all 0 on open contours.
+        origins: (n,), whose mean a descent keeps; all 0 on open contours.
     """
 
     lengths: Floats
@@ -36,6 +36,11 @@ class Warps:
     @classmethod
     def identity(cls, n: int, min_gap: float) -> Self:
         return cls(np.ones((n, 1)), np.zeros(n), min_gap)
+
+    @classmethod
+    def through(cls, positions: Floats) -> Self:
+        """Maps with their knots at (n, pieces + 1) rising `positions`, and with no least gap."""
+        return cls(np.diff(positions), positions[:, 0], 0.0)
 
     def split(self, pieces: int) -> Self:
         """The same maps in more pieces, a multiple of the present number."""
@@ -111,6 +116,13 @@ class Level:
 def node_kernels(first: int, levels: int) -> list[Floats]:
     """Piecewise-linear maps of `first` pieces, then twice as many at each level."""
     return [np.eye(first * 2**level) for level in range(levels)]
+
+
+def hat_kernels(count: int, pieces: int, *, closed: bool) -> Floats:
+    """Slopes that change linearly over each of `count` equal runs of the `pieces`."""
+    apart = np.abs((np.arange(pieces) + 0.5) * count / pieces - np.arange(count + (not closed))[:, None])
+    hats: Floats = (1 - (np.minimum(apart, count - apart) if closed else apart)).clip(0)
+    return hats
 
 
 def cumulative_cauchy(u: Floats, centres: Floats, width: float, *, closed: bool) -> Floats:
