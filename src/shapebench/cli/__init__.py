@@ -13,7 +13,7 @@ import typer
 
 from .._version import __version__
 from ..errors import ShapebenchError
-from . import compare, compare_samples, correspond, file_route, fit, model, report, run
+from . import compare, compare_samples, correspond, file_route, fit, model, quality, report, run
 from .options import with_groups
 from .output import note, noting_the_log
 
@@ -55,6 +55,7 @@ def build() -> typer.Typer:
         file_route.score,
         compare.compare,
         compare_samples.compare_samples,
+        quality.quality,
         correspond.correspond,
     ):
         app.command()(with_groups(command))

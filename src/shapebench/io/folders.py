@@ -11,6 +11,9 @@ from .formats.limits import MAX_POINTS, MAX_SHAPES, within
 _Shape = TypeVar("_Shape")
 _DOUBLE_SUFFIXES = (".mrk.json", ".nii.gz", ".seg.nrrd", ".seg.nhdr")
 
+# ShapeWorks writes each shape's particles on its surface, and again in the frame of the aligned set.
+_SHAPEWORKS = ("*local.particles", "*world.particles")
+
 
 def stem(path: Path) -> str:
     """The id of a file's one shape."""
@@ -26,6 +29,13 @@ def visible_files(folder: Path, pattern: str | None = None) -> list[Path]:
     """Those directly in a folder, less hidden ones and Office's lock files."""
     files = (file for file in folder.iterdir() if fnmatch.fnmatchcase(file.name, pattern or "*"))
     return [file for file in files if not file.name.startswith((".", "~$")) and not file.is_dir()]
+
+
+def one_frame_of_particles(path: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """A reader's `options`, with the pattern that takes each shape once from a folder of ShapeWorks'."""
+    if not path.is_dir() or options.get("pattern") or options.get("format") not in (None, "particles"):
+        return options
+    return options | {"pattern": next((p for p in _SHAPEWORKS if visible_files(path, p)), None)}
 
 
 def refuse_pattern(pattern: str | None) -> None:

@@ -1,13 +1,15 @@
 """Plots of scores. Call these inside `style.applied`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
+from ..quality import Curve
+from ..quality.sets import Measures
 from ..study.plan import Slot
 from ..study.ranking import Measure
 from ..study.results import Study
@@ -17,6 +19,11 @@ from .diagnosis import CLASSICAL, Diagnosis
 from .text import figure_label
 
 _SHOWN_RATIOS = 1e-3, 1e3  # an interval from very few repeats may reach much further
+_LENGTHS = {
+    "description_length": "description length (nats)",
+    "thodberg_length": "Thodberg's length",
+    "determinant": "determinant",
+}
 
 
 def figure_2(study: Study) -> Figure:
@@ -132,16 +139,40 @@ def sweep(study: Study, varied: Literal["n_shapes", "noise"], by: Measure) -> Fi
 def classical(study: Study, diagnoses: Mapping[str, Diagnosis]) -> Figure:
     """Compactness, generalisation and specificity over the number of modes, with one standard error."""
     figure, panels = style.panels(len(CLASSICAL), height=2.4)
-    pens = style.pens(study.plan.methods)
-    for axes, measure in zip(panels, CLASSICAL, strict=True):
-        for method, diagnosis in diagnoses.items():
-            if curve := diagnosis.curves.get(measure):
-                axes.plot(curve.modes, curve.values, **pens[method], label=figure_label(method))
-                low, high = curve.values - curve.standard_errors, curve.values + curve.standard_errors
-                axes.fill_between(
-                    curve.modes, low, high, color=pens[method]["color"], alpha=0.13, linewidth=0
-                )
-        axes.set(title=measure, xlabel="modes")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    _over_modes(panels, {name: d.curves for name, d in diagnoses.items()}, style.pens(study.plan.methods))
     style.shared_legend(figure)
     return figure
+
+
+def quality(results: Mapping[str, Measures]) -> Figure:
+    """The same curves for some sets of landmarks, and under them a bar for each set's description lengths."""
+    heights, pens = (2.8, 0.6 + 0.25 * len(results)), style.pens(results)
+    figure = Figure(figsize=(style.WIDTH, sum(heights) + 0.6), layout="constrained")
+    grid = figure.add_gridspec(2, 1, height_ratios=heights)
+    upper, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    _over_modes(upper.subplots(1, len(CLASSICAL)), {name: m.curves for name, m in results.items()}, pens)
+    panels, places = lower.subplots(1, len(_LENGTHS), sharey=True), range(len(results))
+    for axes, (name, title) in zip(panels, _LENGTHS.items(), strict=True):
+        values = [result.lengths[name] for result in results.values()]
+        bars = axes.barh(places, values, height=0.6, color=[pen["color"] for pen in pens.values()])
+        axes.bar_label(bars, [f"{value:,.{int(value < 1000)}f}" for value in values], padding=3)
+        axes.set(title=title, xlim=(0, 1.25 * max(values) or 1), xticks=[])
+        axes.spines["bottom"].set_visible(False)
+        axes.tick_params(axis="y", length=0)
+    panels[0].set_yticks(places, [figure_label(name, most=28) for name in results], color=style.INK)
+    panels[0].invert_yaxis()
+    style.shared_legend(figure)
+    return figure
+
+
+def _over_modes(
+    panels: Iterable[Axes], curves: Mapping[str, Mapping[str, Curve]], pens: Mapping[str, dict[str, Any]]
+) -> None:
+    for axes, measure in zip(panels, CLASSICAL, strict=True):
+        for name, own in curves.items():
+            if curve := own.get(measure):
+                axes.plot(curve.modes, curve.values, **pens[name], label=figure_label(name))
+                low, high = curve.values - curve.standard_errors, curve.values + curve.standard_errors
+                axes.fill_between(curve.modes, low, high, color=pens[name]["color"], alpha=0.13, linewidth=0)
+        axes.set(title=measure, xlabel="modes")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))

@@ -21,14 +21,14 @@ _MEANS = [measure for measure in summary.MEASURES if measure != "distance_se"]
 def all_tables(study: Study, by: Measure) -> dict[str, str]:
     """Each table's text, by file name."""
     return {
-        "ranking.csv": _csv(_ranking(study, by)),
-        "differences.csv": _csv(_differences(study, by)),
-        "cells.csv": _csv([summary.CELL_COLUMNS, *summary.cells(study)]),
+        "ranking.csv": as_csv(_ranking(study, by)),
+        "differences.csv": as_csv(_differences(study, by)),
+        "cells.csv": as_csv([summary.CELL_COLUMNS, *summary.cells(study)]),
         "ranking.tex": _latex(study, by),
     }
 
 
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
+def as_csv(rows: Iterable[Sequence[Any]]) -> str:
     file = io.StringIO()
     csv.writer(file).writerows(
         [text.spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows

@@ -12,9 +12,6 @@ from ...io.point_files import Format, PointReader
 from ...io.shapes import Shapes
 from .read import SUFFIXES
 
-# ShapeWorks writes each shape's particles on its surface, and again in the frame of the aligned set.
-_SHAPEWORKS = ("*local.particles", "*world.particles")
-
 
 def _read_markups(text: str, options: Options) -> Found:
     """The point lists of a .mrk.json file. Rulers, angles and boxes beside them are passed over."""
@@ -43,6 +40,4 @@ def read_landmarks_3d(path: PathLike, **options: Any) -> Shapes:
     Coordinates come back as stored, except that markups in RAS are turned into LPS. Of a ShapeWorks folder,
     the local particles are read, unless there are none or `pattern` picks others.
     """
-    if Path(path).is_dir() and not options.get("pattern") and options.get("format") in (None, "particles"):
-        options["pattern"] = next((p for p in _SHAPEWORKS if folders.visible_files(Path(path), p)), None)
-    return _READER.read(path, **options)
+    return _READER.read(path, **folders.one_frame_of_particles(Path(path), options))
