@@ -166,7 +166,7 @@ def test_run_takes_an_octave_command(cli):
     template = " ".join([*OCTAVE, "arc_length.m {input} {output} {n_landmarks} {closed}"])
     line = "run kidney -m arc-length --shapes 12 --samples 30 --rounds 2 --threads 1 --command"
     rows = dict(row.split(None, 1) for row in cli(line, f"octave={template}").out.splitlines() if " " in row)
-    assert rows["octave"] == rows["arc-length"].removesuffix("  *") != rows["oracle"]
+    assert rows["octave"] == rows["arc-length"].removesuffix(" *") != rows["oracle"]
 
 
 def test_score_names_the_turned_and_the_worst_shapes_of_a_training_set(cli):

@@ -54,7 +54,7 @@ def compare(
     settings = Settings.of(truth, locals())
     threads = _threads.resolve(threads)
     score = measure(truth, _overlaid(given, truth) if align else given, settings, threads, floor, progress)
-    made_truth = is_maker(truth.made_by, given.made_by)
+    made_truth = truth.hash != given.hash and is_maker(truth.made_by, given.made_by)
     return dataclasses.replace(score, model_hash=given.hash, aligned=align, made_truth=made_truth)
 
 
@@ -117,6 +117,7 @@ def _overlaid(model: PointDistributionModel, truth: PointDistributionModel) -> P
 
     A nearly symmetric mean fits in several poses. The models' variation then decides among them.
     """
+    model = model.kind.as_truth(model)  # a warp's offsets would not turn or grow with its landmarks
 
     def moved(matrix: Floats, shift: Floats) -> PointDistributionModel:
         square = matrix[0] @ matrix[0]  # of the scale

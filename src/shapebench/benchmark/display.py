@@ -44,15 +44,14 @@ def score_lines(scores: Sequence[tuple[str, Score]], *, heading: str = "method")
     )
     beside = [m for m in (*keyed, "excess", "delta_b", "model_floor") if m != lead]
     measures = [lead, f"{lead}_se", *(m for m in beside if first.measured(m) is not None)]
-    rows = [
-        [name, *(number(s.measured(m), 0 if m == "turned" else 4) for m in measures)] for name, s in scores
-    ]
-    header = [heading, *(HEADINGS.get(m, m) for m in measures)]
-    if any(score.made_truth for _, score in scores):
-        header.append("")
-        for row, (_, score) in zip(rows, scores, strict=True):
-            row.append(MAKER_MARK * score.made_truth)
-    lines = table(header, rows)
+    lines = table(
+        [heading, *(HEADINGS.get(m, m) for m in measures)],
+        ([name, *(number(s.measured(m), 0 if m == "turned" else 4) for m in measures)] for name, s in scores),
+    )
+    alone = {printable(name) for name, _ in scores}  # a long name has a line to itself
+    rows = [i for i, line in enumerate(lines) if i and line not in alone]
+    for i, (_, score) in zip(rows, scores, strict=True):
+        lines[i] += f" {MAKER_MARK}" * score.made_truth
     lines += ["", yardsticks(first.spread, first.measured("floor"))]
     lines += maker_lines([score for _, score in scores])
     for name, score in scores:

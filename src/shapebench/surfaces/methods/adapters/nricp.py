@@ -81,4 +81,5 @@ def _facing_out(mesh: Mesh) -> Mesh:
     """The package pairs no points whose normals are opposed, and cannot use a face that has no area."""
     closure = Closure.of(mesh)
     own, outwards = closure.uncapped(mesh.vertices), geometry.outwards(closure.mesh(mesh.vertices))
-    return kept_faces(Mesh(own.vertices, own.faces[:, ::outwards]), geometry.face_normals(own).any(axis=1))
+    areas = np.linalg.norm(geometry.face_normals(own), axis=1)
+    return kept_faces(Mesh(own.vertices, own.faces[:, ::outwards]), areas > 0)
