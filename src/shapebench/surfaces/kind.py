@@ -28,6 +28,7 @@ from .mesh_sets import DrawnMeshes, ListedMeshes, solid
 from .truths import DESCRIPTIONS, SUITES
 
 _MARKED = 128
+_GAP_PROBES = 8192
 _EXPORTED_MODES = 10
 _NOT_XML = str.maketrans('<>&"', "‹›＆”")  # VTK writes an array's name without escaping it
 
@@ -67,6 +68,11 @@ class Surface(Kind):
     methods: ClassVar = {
         "closest-point": "shapebench.surfaces.methods.closest_point:closest_point",
         "template": "shapebench.surfaces.methods.template:template",
+        "particles": "shapebench.surfaces.methods.particles:particles",
+    }
+    adapters: ClassVar = {
+        "trimesh-nricp": "shapebench.surfaces.methods.adapters.nricp:nricp",
+        "pycpd-3d": "shapebench.surfaces.methods.adapters.drift:drift_3d",
     }
     best_method, usual_landmarks = "template", defaults["n_landmarks"]
 
@@ -243,12 +249,16 @@ class Surface(Kind):
         return np.array(parallel_map(nearest, range(len(points)), threads))
 
     def joined(self, aligned: Floats, poses: Similarities, shapes: Any, threads: int) -> Self:
-        from .scans import joining
+        from .carrying import joining
 
         return type(self)(**joining(aligned, poses, shapes, threads))
 
     def moved(self, shape: Any, matrix: Floats, shift: Floats) -> Mesh:
         return Mesh(shape.vertices @ matrix + shift, shape.faces)
+
+    def gap(self, shape: Any, landmarks: Floats) -> float:
+        probes = shape.vertices[:: len(shape.vertices) // _GAP_PROBES + 1]
+        return float(geometry.Locator(self.mesh(landmarks)).distances(np.ascontiguousarray(probes)).max())
 
     @classmethod
     def read(cls, path: Path, **options: Any) -> Shapes:

@@ -17,6 +17,7 @@ from .mesh import Mesh
 
 _GROUP = 8  # points that the search takes together, so their order does not matter
 _NEIGHBOURS = 10  # that give a cloud's point its tangent plane
+_LANDING = 0.05  # a reach, in rms radii: enough to tell the two sides of a plate apart
 _PLASTIC = 1.324717957244746  # multiples of its inverse powers fill a square evenly
 
 
@@ -106,10 +107,17 @@ def partners(points: Singles, queries: Singles, reach: float) -> Any:
     return points.reshape(-1, 6).take(nearest(points, queries, reach), axis=0)
 
 
-def landed(points: Singles, surfaces: Singles, reach: float) -> Singles:
+def landed(points: Singles, surfaces: Singles) -> Singles:
     """(b, q, 6) points moved along their normals onto b sampled surfaces, whose normals they take."""
-    found = partners(surfaces, points, reach)
+    found = partners(surfaces, points, _LANDING)
     normals = found[..., 3:] + points[..., 3:]
     misses = np.vecdot(found[..., :3] - points[..., :3], normals) / np.vecdot(normals, normals).clip(1)
     found[..., :3] = points[..., :3] + misses[..., None] * normals
     return found
+
+
+def mean(points: Singles) -> Singles:
+    """Of n sets that correspond."""
+    result = points.mean(axis=0, dtype=float)
+    result[:, 3:] = geometry.unit(result[:, 3:])
+    return np.asarray(result, np.float32)

@@ -7,22 +7,23 @@ serves them all as the preconditioner of a few conjugate gradient steps, and not
 surface. Fields are (b, 3, p) arrays, for b surfaces at once.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..._threads import checkpoint
-from ..._types import Singles
+from ..._threads import checkpoint, parallel_map
+from ..._types import Floats, Singles
 from .. import geometry, oriented
 
-_FIELDS = 192
-_WAVE = 1.0
-_NU = 1.5
-_NEIGHBOURS = 8
+_FIELDS = 192  # for each coordinate
+_WAVE = 0.5  # the prior's length scale, in rms radii
+_NEIGHBOURS = 8  # that give a field's slopes at a point
 _SOLVER_STEPS = 3
+_SLACK = 0.01  # added to the preconditioner's grip, since a surface's normals are not quite the template's
 _BACK = 4  # every fourth of a surface's samples looks for a partner
-_ROBUST = 3.0
+_ROBUST = 3.0  # a pair that misses by so many times the rms has half its weight
 
 
 class Stage(NamedTuple):
@@ -41,12 +42,12 @@ class Stage(NamedTuple):
 
 
 def smooth_fields(places: Singles) -> Singles:
-    """(k, p) fields. With standard normal coefficients, their sum is about a Matérn process."""
+    """(k, p) fields. With standard normal coefficients, their sum is about a Matérn process of order 3/2."""
     from scipy.spatial.distance import cdist
 
     centres = geometry.farthest(places, min(_FIELDS, len(places) // 2))
     r = cdist(places[centres], places) / _WAVE
-    covariance = (1 + r * (_NU > 1)) * np.exp(-r)
+    covariance = (1 + r) * np.exp(-r)
     variances, axes = np.linalg.eigh(covariance[:, centres])
     return np.asarray(axes.T @ covariance / np.sqrt(variances.clip(1e-9))[:, None], np.float32)
 
@@ -104,11 +105,6 @@ class Template:
         normals = np.cross(along[:, :, 0] + self.tangents[0], along[:, :, 1] + self.tangents[1], axis=1)
         return np.ascontiguousarray(np.concatenate([moves + self.points.T[:3], _unit(normals)], axis=1).mT)
 
-    def equations(self) -> Singles:
-        """(3k, 3k): the Hessian of the mean squared miss along the template's own normals."""
-        rows = (self.points.T[3:, None] * self.fields).reshape(-1, len(self.points))
-        return np.asarray(rows @ rows.T / len(self.points))
-
 
 @dataclass(frozen=True, eq=False)
 class Solver:
@@ -120,11 +116,18 @@ class Solver:
     inverse: Singles
 
     @classmethod
-    def of(cls, template: Template, stage: Stage, precision: Singles) -> Self:
-        sliding = np.kron(np.eye(3), template.fields @ template.fields.T / len(template.points))
-        precision = stage.stiffness * precision
-        inverse = np.linalg.inv(template.equations() + (stage.grip + 0.01) * sliding + precision)
-        return cls(template, stage, precision.astype(np.float32), inverse.astype(np.float32))
+    def each(cls, template: Template, stages: Sequence[Stage], precision: Floats, threads: int) -> list[Self]:
+        fields, points = template.fields, template.points
+        across = (points.T[3:, None] * fields).reshape(-1, len(points))  # each coefficient's normal move
+        normal = across @ across.T / len(points)
+        any_way = np.kron(np.eye(3), fields @ fields.T / len(points))
+
+        def solver(stage: Stage) -> Self:
+            prior = stage.stiffness * precision
+            inverse = np.linalg.inv(normal + (stage.grip + _SLACK) * any_way + prior)
+            return cls(template, stage, prior.astype(np.float32), inverse.astype(np.float32))
+
+        return parallel_map(solver, stages, threads)
 
     def refined(self, coefficients: Singles, surfaces: Singles) -> Singles:
         for _ in range(self.stage.steps):

@@ -13,6 +13,7 @@ from ..._types import Floats, Progress, Singles
 from ...alignment import Similarities
 from ...errors import InputError
 from .. import geometry, oriented
+from ..kind import Surface
 from ..mesh import Mesh, Volume, is_mesh, named
 from ..registration import Target
 
@@ -24,6 +25,12 @@ _STAGES = (61, 32, 3), (12, 64, 5), (4, 256, 8)
 _OTHER_POSE = np.radians(25)
 _CLEARLY = 1.1  # times better, for a pose to be preferred to the one that the shape came in
 _CANDIDATES = 6  # for the reference
+_BATCH = 8
+_OFF_CLOUD = 0.004  # of a cloud's size: how far a landmark may lie from its nearest point
+
+
+def check_count(n_landmarks: int) -> int:
+    return _checks.count(n_landmarks, "n_landmarks", least=3, most=Surface.max_landmarks)
 
 
 def shape_of(name: str, shape: Any) -> Mesh | Floats:
@@ -121,6 +128,32 @@ class Posed:
     samples: Singles
     poses: Similarities
     reference: int
+
+    @property
+    def batches(self) -> list[slice]:
+        """Surfaces to work on together. The threads have no say in this, so they change no result."""
+        return [slice(k, k + _BATCH) for k in range(0, len(self.shapes), _BATCH)]
+
+    def resampled(self, i: int, n: int) -> Singles:
+        """Another number of a surface's points."""
+        points, frame = oriented.sampled(self.shapes[i], n)
+        return oriented.moved(points, frame.then(self.poses.take(slice(i, i + 1)).inverse()))[0]
+
+    def landmarks(self, points: Singles, threads: int, progress: Progress) -> Floats:
+        """(n, m, 3) on the surfaces as they were given, from oriented points that are on their samples."""
+        near, meter = self.poses.apply(points[..., :3].astype(float)), Meter(len(points), progress)
+
+        def on(i: int) -> Floats:
+            shape = self.shapes[i]
+            feet = target_of(shape).locator.nearest(near[i])
+            if not isinstance(shape, Mesh):  # its surface is known only at its points, and near them
+                steps = near[i] - feet
+                lengths = np.linalg.norm(steps, axis=1, keepdims=True) / (_OFF_CLOUD * geometry.size_of(shape))
+                feet += steps / lengths.clip(1)
+            meter.part()(1)
+            return feet
+
+        return np.array(parallel_map(on, range(len(points)), threads))
 
     @functools.cached_property
     def targets(self) -> list[Target]:

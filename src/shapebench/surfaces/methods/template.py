@@ -1,58 +1,92 @@
 """`template`: non-rigid registration of a mean shape to every surface, iterated."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ... import _checks, _threads
 from ..._blas import single_threaded_blas
+from ..._progress import Meter
 from ..._types import Floats, Progress, Singles
+from ...model import principal_axes
 from .. import geometry, oriented
 from . import posing
 from .deformation import Solver, Stage, Template, smooth_fields
 
-_POINTS = 1024
-_BATCH = 8
-_FIRST = [Stage(1e-1, 0.25, 0.1, 4), Stage(1e-2, 0.2, 0.05, 4), Stage(1e-3, 0.1, 0.01, 4), Stage(1e-4, 0.05, 0.0, 4)]
-_LATER = [Stage(1e-3, 0.1, 0.0, 3), Stage(1e-4, 0.05, 0.0, 4)]
-_GROUP = 0.0
-_MODES = 20
+_POINTS = 1024  # of the template, at the least
+_MODES = 32  # of the group's own, that a prior takes in; and at most a third as many as there are surfaces
 
-
-def register(posed: posing.Posed, p: int, iterations: int, cores: int) -> Singles:
-    dense = posed.samples[posed.reference]
-    points = oriented.ordered(dense[geometry.farthest(dense[:, :3], p)])
-    fields, n = smooth_fields(points[:, :3]), len(posed.samples)
-    coefficients = np.zeros((n, 3, len(fields)), np.float32)
-    batches = [slice(k, k + _BATCH) for k in range(0, n, _BATCH)]
-    precision = np.eye(3 * len(fields))
-    for iteration in range(iterations):
-        template = Template.of(points, fields)
-        solvers = [Solver.of(template, stage, precision) for stage in (_LATER if iteration else _FIRST)]
-
-        def fit(batch: slice) -> Singles:
-            for solver in solvers:
-                coefficients[batch] = solver.refined(coefficients[batch], posed.samples[batch])
-            return oriented.landed(template.deformed(coefficients[batch]), posed.samples[batch], 0.05)
-
-        found = np.concatenate(_threads.parallel_map(fit, batches, cores))
-        points = found.mean(axis=0)
-        points[:, 3:] = geometry.unit(points[:, 3:])
-        coefficients -= coefficients.mean(axis=0)
-        if _GROUP:
-            flat = coefficients.reshape(n, -1).astype(float)
-            u = np.linalg.svd((coefficients @ fields).reshape(n, -1), full_matrices=False)[0][:, :min(_MODES, n // 3)]
-            modes = u.T @ flat
-            precision = np.linalg.inv(np.eye(flat.shape[1]) + _GROUP * modes.T @ modes / n / flat.var(axis=0).mean())
-    return found
+# From a rigid pose, the template is at first stiff, and pairs heed the normals. Later rounds only refine.
+FIRST = Stage(1e-1, 0.25, 0.1, 4), Stage(1e-2, 0.2, 0.05, 4), Stage(1e-3, 0.1, 0.01, 4), Stage(1e-4, 0.05, 0, 4)
+_LATER = Stage(1e-3, 0.1, 0, 3), Stage(5e-5, 0.05, 0, 4)
 
 
 @single_threaded_blas()
 def template(
-    surfaces: Any, *, n_landmarks: int, iterations: int = 3, threads: int | None = None, progress: Progress | None = None
+    surfaces: Any,
+    *,
+    n_landmarks: int,
+    iterations: int = 3,
+    stiffness: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Floats:
-    cores = _threads.resolve(threads)
-    posed = surfaces if isinstance(surfaces, posing.Posed) else posing.posed(surfaces, cores)
-    found = register(posed, max(_POINTS, 1 << (2 * n_landmarks - 1).bit_length()), iterations, cores)[..., :3]
-    found = posed.poses.apply(found[:, geometry.farthest(found.mean(axis=0), n_landmarks)])
-    return np.array(_threads.parallel_map(lambda i: posing.target_of(posed.shapes[i]).locator.nearest(found[i]), range(len(found)), cores))
+    """Deform a typical surface smoothly onto each of the others, average the fits, and register that mean.
+
+    There are `iterations` rounds. After the first, the deformations that the group has shown cost less than
+    others. `stiffness` multiplies the cost of them all. `surfaces` may be meshes, point clouds or volumes, in
+    any poses and of any sizes.
+    """
+    n_landmarks, cores = posing.check_count(n_landmarks), _threads.resolve(threads)
+    iterations = _checks.count(iterations, "iterations", most=100)
+    stiffness = _checks.number(stiffness, "stiffness", least=0.01, most=1e4)
+    rounds = [
+        [stage._replace(stiffness=stiffness * stage.stiffness) for stage in stages]
+        for stages in [FIRST, *[_LATER] * (iterations - 1)]
+    ]
+    meter = Meter(1, progress)
+    posed = posing.posed(surfaces, cores, meter.part(0.3))
+    points = registered(posed, n_landmarks, rounds, cores, meter.part(0.6))
+    return posed.landmarks(points, cores, meter.part(0.1))
+
+
+def registered(
+    posed: posing.Posed, n_points: int, rounds: Sequence[Sequence[Stage]], threads: int, progress: Progress
+) -> Singles:
+    """(n, n_points, 6) on the surfaces. On their mean, each is the farthest from those before it."""
+    size = max(_POINTS, 1 << (n_points - 1).bit_length())
+    dense = posed.resampled(posed.reference, 4 * size)
+    mean = oriented.ordered(dense[geometry.farthest(dense[:, :3], size)])
+    fields, batches = smooth_fields(mean[:, :3]), posed.batches
+    coefficients = np.zeros((len(posed.samples), 3, len(fields)), np.float32)
+    meter = Meter(len(batches) * sum(stage.steps for stages in rounds for stage in stages), progress)
+
+    def fit(batch: slice) -> Singles:
+        for solver in solvers:
+            coefficients[batch] = solver.refined(coefficients[batch], posed.samples[batch])
+            meter.part(solver.stage.steps)(1)
+        return oriented.landed(movable.deformed(coefficients[batch]), posed.samples[batch])
+
+    for stages in rounds:
+        movable, precision = Template.of(mean, fields), _precision(coefficients, fields)
+        solvers = Solver.each(movable, stages, precision, threads)
+        found = np.concatenate(_threads.parallel_map(fit, batches, threads))
+        mean = oriented.mean(found)
+        coefficients -= coefficients.mean(axis=0)
+    return found[:, geometry.farthest(mean[:, :3], n_points)]
+
+
+def _precision(coefficients: Singles, fields: Singles) -> Floats:
+    """The inverse of the prior's covariance: the smooth fields' own, plus that of the group's main modes.
+
+    The group's is scaled so that the two have one trace. Every mode would let each fit vouch for itself.
+    """
+    flat = coefficients.reshape(len(coefficients), -1).astype(float)
+    if not (count := min(_MODES, len(flat) // 3)) or not flat.any():
+        return np.eye(flat.shape[1])
+    # The main modes are those that move the points most. This factor gives a field's size as a plain norm.
+    moves = (coefficients @ np.linalg.qr(fields.T, mode="r").T).reshape(flat.shape).astype(float)
+    scores = np.linalg.qr(moves @ principal_axes(moves)[1][:count].T)[0]
+    modes = scores.T @ flat / np.sqrt(np.square(flat).sum(axis=0).mean())
+    return np.eye(flat.shape[1]) - modes.T @ np.linalg.solve(np.eye(count) + modes @ modes.T, modes)
