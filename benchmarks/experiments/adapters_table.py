@@ -5,6 +5,7 @@ challenges, so one can be added or run again without the others. With no METHOD,
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import shapebench as sb
@@ -30,7 +31,8 @@ def print_table(studies, by):
         scores = {name: study.scores(name, truth) for name, study in studies.items()}
         complete = {name: row for name, row in scores.items() if len(row) == REPEATS}
         ranking = sb.rank(complete | {"oracle": first.scores("oracle", truth)}, by=by)
-        columns.append({standing.method: standing for standing in ranking.standings})
+        # So few repeats decide almost no pair, so the ranks are left out.
+        columns.append({standing.method: replace(standing, ranks=None) for standing in ranking.standings})
     print(f"\n{by} × 1,000: n = {first.plan.n_shapes[0]}, {REPEATS} repeats\n")
     print("| method |", " | ".join(first.plan.truths), "|")
     print("|---" * (len(columns) + 1) + "|")

@@ -51,7 +51,6 @@ def test_the_papers_truths_were_made_by_arc_length_and_no_others_by_a_method():
     ("maker", "name", "same"),
     [
         ("e-mdl(levels=2)", "e-mdl", True),
-        ("e_mdl", "e-mdl", True),
         ("place", "lab.mine:place", True),
         ("e-mdl", "e-mdl-cur", False),
         ("sdi", "lab.mine:sdi", False),

@@ -21,7 +21,7 @@ _OUT = "A folder for quality.csv and quality.png; or a .png, .svg or .pdf, with 
 
 def quality(
     *,
-    landmarks: list[str] = argument("LANDMARKS...", _SETS),
+    landmarks: list[str] = argument("LANDMARKS", _SETS),
     out: Path | None = option("-o --out", "PATH", _OUT),
     modes: int = option("--modes", "N", "Where the curves end.", 10, min=1),
     no_align: bool = flag("--no-align", "Keep the shapes' poses and their sizes relative to each other."),

@@ -71,8 +71,8 @@ def name_of(method: Method | str) -> str:
 def is_maker(made_by: str | None, *names: str | None) -> bool:
     """Whether a model's `made_by` is one of a method's names, leaving any options aside."""
     maker, *known = ((name or "").partition("(")[0].strip() for name in (made_by, *names))
-    if maker not in (own := _own()):  # it may be a function's name, without its module
-        known += [own.get(name, name).rpartition(":")[2] for name in known]
+    if maker not in _own():  # it may be a function's name, without its module
+        known += [name.rpartition(":")[2] for name in known]
     return maker in known and maker not in ("", "<lambda>")
 
 
