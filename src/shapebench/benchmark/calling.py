@@ -54,8 +54,8 @@ def call_method(
         )
 
 
-def as_array(returned: Any, challenge: Challenge) -> Floats:
-    """`returned` as a finite (n, m, d) array of the size that the challenge asked for."""
+def as_array(returned: Any, challenge: Challenge, task: str = "the challenge") -> Floats:
+    """`returned` as a finite (n, m, d) array of the size that was asked for. Errors say that `task` did."""
     ids, wanted, d = challenge.ids, challenge.n_landmarks, challenge.kind.dimension
     returned = _checks.untensored(returned)
     try:
@@ -67,7 +67,7 @@ def as_array(returned: Any, challenge: Challenge) -> Floats:
         ) from None
     if len(shapes) != len(ids):
         raise LandmarkError(
-            f"got landmarks for {len(shapes)} shapes, but the challenge has {len(ids)}: expected shape "
+            f"got landmarks for {len(shapes)} shapes, but {task} has {len(ids)}: expected shape "
             f"({len(ids)}, {wanted}, {d}). Were shapes dropped, or the axes put in another order?"
         )
     for i, shape in enumerate(shapes):
@@ -83,11 +83,9 @@ def as_array(returned: Any, challenge: Challenge) -> Floats:
             hint = (
                 "Is the first landmark repeated at the end?"
                 if len(shape) == wanted + 1
-                else "To score another count, generate the challenge with that n_landmarks."
+                else f"For another count, set up {task} with that n_landmarks (--landmarks)."
             )
-            raise LandmarkError(
-                f"{name} has {len(shape)} landmarks, but the challenge asks for {wanted}. {hint}"
-            )
+            raise LandmarkError(f"{name} has {len(shape)} landmarks, but {task} asks for {wanted}. {hint}")
     return np.array(shapes)
 
 

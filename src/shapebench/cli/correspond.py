@@ -62,8 +62,8 @@ def correspond(
     kind = own_shapes.kind_in(file, reading, is_open=is_open, closed=closed)
     function = chosen(kind, own_shapes.one_method(method, command, command_format), landmarks)[0]
     replaced = files.check(out, page=not no_page, overwrite=True)
-    if any(path.exists() and file.exists() and file.samefile(path) for path in replaced):
-        raise InputError(f"{file} is one of the files that would be written; choose another folder")
+    if file.resolve() in {place.resolve() for path in replaced for place in (path, path.parent)}:
+        raise InputError(f"the results would be written over {file}, or into it; choose another folder")
     files.check(out, page=not no_page, overwrite=overwrite)
 
     shapes = own_shapes.read(file, kind, reading)
@@ -80,20 +80,23 @@ def correspond(
 
 
 def _tell(specimens: "Specimens", out: Path, page: Path | None, as_json: bool) -> None:
-    ids, misfits, model = specimens.ids, specimens.misfits.tolist(), specimens.model
+    from ..specimens.result import worst_first
+
+    ids, model = specimens.ids, specimens.model
+    measures = {"misfits": specimens.misfits, "gaps": specimens.gaps}
     if as_json:
         places = {"folder": str(out), "page": page and str(page)}
         shapes = {"n_shapes": len(ids), "mirrored": specimens.mirrored, "left_out": specimens.left_out}
-        output.print_json(
-            places | shapes | summary(model) | {"misfits": dict(zip(ids, misfits, strict=True))}
-        )
+        by_id = {name: dict(zip(ids, values.tolist(), strict=True)) for name, values in measures.items()}
+        output.print_json(places | shapes | summary(model) | by_id)
         return
-    worst = ", ".join(f"{ids[i]!r} {misfits[i]:.1%}" for i in specimens.worst(_WORST))
     output.say(
         f"{printable(str(out))}: {plural(model.n_landmarks, 'landmark')} on each of "
         f"{plural(len(ids), model.kind.noun)}, by {printable(str(model.made_by))}; "
-        f"modes for 95% of the variance: {model.n_modes(0.95)}\n"
-        f"misfit: median {statistics.median(misfits):.1%}; worst {worst}"
+        f"modes for 95% of the variance: {model.n_modes(0.95)}"
     )
+    for name, values in measures.items():
+        worst = ", ".join(f"{ids[i]!r} {values[i]:.1%}" for i in worst_first(values)[:_WORST])
+        output.say(f"{name}: median {statistics.median(values):.1%}; worst {worst}")
     if page:
         output.say(f"Look at {printable(str(page))}")

@@ -125,7 +125,7 @@ def _finish(
         output.print_json({"file": str(out), f"n_{nouns}": n_shapes, **summary(model)})
         return
     source = f", from {n_shapes} {nouns}" if n_shapes else ""
-    source += f" by {printable(model.made_by)}" if model.made_by else ""
+    source += f", by {printable(model.made_by)}" if model.made_by else ""
     output.say(
         f"{printable(str(out))}: {model.kind.describe(model.n_landmarks)}{source}; "
         f"modes for 95% of the variance: {model.n_modes(0.95)}"

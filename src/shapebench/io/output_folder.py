@@ -33,7 +33,7 @@ def check_folder(folder: Path, names: Iterable[str], *, overwrite: bool) -> None
 @contextlib.contextmanager
 def staged(folder: Path, receipt: str, *, overwrite: bool) -> Iterator[Path]:
     """A hidden folder to write in. If all goes well, its files then replace those of the last call."""
-    check_folder(folder, [receipt], overwrite=overwrite)
+    check_folder(folder, [receipt], overwrite=True)
     new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -12,15 +12,20 @@ from .._types import Floats, Indices
 from ..report import galleries, style
 from ..report.sheet import Sheet
 from ..report.text import figure_label
-from .result import Specimens
+from .result import Specimens, worst_first
 
 COLUMNS = 5
 
 _NAMED = 3  # the worst specimens, in the plots
 
 
-def gallery(specimens: Specimens, rows: Indices, *, rebuilt: bool) -> Figure:
-    """Aligned specimens with their landmarks, and perhaps with what the others' model makes of them."""
+def gallery(
+    specimens: Specimens, rows: Indices, values: Floats, overlay: tuple[str, Floats] | None = None
+) -> Figure:
+    """Aligned specimens with their landmarks, each over its name and its share among `values`.
+
+    An `overlay` is a label and other landmarks for these rows. Their shapes are drawn over the specimens.
+    """
     model, kind = specimens.model, specimens.model.kind
     shapes = [specimens.aligned_shape(row) for row in rows]
     views: dict[str, tuple[Sequence[Any], Floats]] = {"landmarks": (shapes, specimens.aligned[rows])}
@@ -31,17 +36,17 @@ def gallery(specimens: Specimens, rows: Indices, *, rebuilt: bool) -> Figure:
             [kind.moved(s, turn, np.zeros(3)) for s in shapes],
             specimens.aligned[rows] @ turn,
         )
-    labels = [*views, *["the others' model, in orange"] * rebuilt]
+    labels = [*views, overlay[0]] if overlay else [*views]
     shown = itertools.chain(*(map(np.asarray, some) for some, _ in views.values()))
     sheet = Sheet(model, labels, COLUMNS, shown, rows_per_group=len(labels))
     for line, (some, landmarks) in enumerate(views.values()):
         galleries.draw_marked(sheet, kind, some, landmarks, line)
     for column, row in enumerate(rows):
-        if rebuilt:
+        if overlay:
             sheet.draw(kind, shapes[column], len(views), column, filled=True, color=style.FAINT)
-            sheet.draw(kind, specimens.rebuilt([row])[0], len(views), column, color=style.ORANGE)
+            sheet.draw(kind, overlay[1][column], len(views), column, color=style.ORANGE)
         name = figure_label(specimens.ids[row], most=22)
-        sheet.caption(f"{name}: {specimens.misfits[row]:.1%}", len(labels) - 1, column)
+        sheet.caption(f"{name}: {values[row]:.1%}", len(labels) - 1, column)
     return sheet.figure
 
 
@@ -55,7 +60,7 @@ def overview(specimens: Specimens) -> Figure:
 
     points = np.pad(specimens.mode_scores[:, :2], ((0, 0), (0, 2)))[:, :2]  # there may be fewer modes
     scores.plot(*points.T, "o", color=style.BLUE, alpha=0.6, markeredgewidth=0, markersize=4.5)
-    for rank, row in enumerate(specimens.worst(_NAMED), 1):
+    for rank, row in enumerate(worst_first(specimens.misfits)[:_NAMED], 1):
         scores.plot(*points[row], "o", color=style.ORANGE, markersize=4.5)
         scores.annotate(str(rank), points[row], (3, 3), textcoords="offset points", color=style.ORANGE)
     scores.set(title="Scores, in standard deviations", xlabel="mode 1", ylabel="mode 2")

@@ -14,7 +14,6 @@ from .._types import Floats
 from ..io import output_folder
 from ..io.landmark_file import write_long_csv
 from ..io.model_file import save_model
-from ..report.text import spreadsheet
 from . import names
 from .result import Specimens
 
@@ -30,7 +29,7 @@ _log = logging.getLogger("shapebench")
 def check(folder: Path, *, page: bool, overwrite: bool) -> list[Path]:
     """Raise now what `save` would raise later. Returns the paths that it may replace."""
     # Particles of another set would pass for part of this one, whatever their names.
-    particles = [f"{_PARTICLES}/{path.name}" for path in sorted(folder.glob(f"{_PARTICLES}/*.particles"))]
+    particles = [f"{_PARTICLES}/{path.name}" for path in _particles_in(folder)]
     wanted = [*TABLES, MODEL, *[PAGE] * page, *(particles or [f"{_PARTICLES}/1_local.particles"])]
     output_folder.check_folder(folder, wanted, overwrite=overwrite)
     for module in ("matplotlib", "jinja2") * page:
@@ -47,7 +46,7 @@ def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> 
             ("landmarks", "local", specimens.landmarks),
             ("aligned", "world", specimens.aligned),
         ):
-            write_long_csv(stage / f"{stem}.csv", shapes, list(map(spreadsheet, ids)), overwrite=False)
+            write_long_csv(stage / f"{stem}.csv", shapes, list(map(names.for_csv, ids)), overwrite=False)
             _write(stage / f"{stem}.tps", "".join(map(_tps_record, shapes, tps_ids)))
             for name, points in zip(file_names, shapes, strict=True):
                 in_3d = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))  # ShapeWorks always reads three
@@ -62,6 +61,13 @@ def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> 
             from .page import build
 
             _write(stage / PAGE, build(specimens))
+    ours = {f"{name}_{frame}.particles" for name in file_names for frame in ("local", "world")}
+    if others := [path.name for path in _particles_in(folder) if path.name not in ours]:
+        _log.warning(
+            "%s: kept files that are no part of this set, since they are yours or were edited: %s",
+            printable(str(folder / _PARTICLES)),
+            some(others, 6),
+        )
     if changed := [repr(label) for label, name in zip(ids, tps_ids, strict=True) if name != label]:
         _log.warning(
             "%s: some ids would mislead readers of TPS files, which have the tps_id of specimens.csv: %s",
@@ -69,6 +75,10 @@ def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> 
             some(changed, 6),
         )
     return folder
+
+
+def _particles_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"{_PARTICLES}/*.particles"))
 
 
 def _write(path: Path, text: str) -> None:
@@ -87,17 +97,18 @@ def _tps_record(points: Floats, label: str) -> str:
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with open(path, "w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(
-            [spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
+            [names.for_csv(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in (header, *rows)
         )
 
 
 def _write_specimens(path: Path, specimens: Specimens, file_names: list[str], tps_ids: list[str]) -> None:
     """A row for each shape that was given, with any that were left out."""
-    columns = specimens.misfits.tolist(), specimens.sizes.tolist(), file_names, tps_ids
+    columns = *(a.tolist() for a in (specimens.misfits, specimens.gaps, specimens.sizes)), file_names, tps_ids
     known, mirrored = dict(zip(specimens.ids, zip(*columns, strict=True), strict=True)), {*specimens.mirrored}
     rows = (
         [label, int(label in known), int(label in mirrored), *known.get(label, [None] * len(columns)), remark]
         for label, remark in zip(specimens.given_ids, specimens.remarks_by_shape(), strict=True)
     )
-    header = ["shape", "used", "mirrored", "misfit", "centroid_size", "file_name", "tps_id", "remarks"]
+    header = ["shape", "used", "mirrored", "misfit", "gap", "centroid_size", "file_name", "tps_id", "remarks"]
     _write_table(path, header, rows)

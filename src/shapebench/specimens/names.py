@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from .._text import printable
+from ..report.text import spreadsheet
 
 _NAME_BYTES = 200  # file systems allow 255, and a number and a suffix follow
 
@@ -17,6 +18,11 @@ def for_files(ids: Sequence[str]) -> list[str]:
         return name.encode()[:_NAME_BYTES].decode(errors="ignore")
 
     return _distinct(ids, safe, lambda name: unicodedata.normalize("NFC", name).casefold())
+
+
+def for_csv(label: str) -> str:
+    """With an apostrophe, which our readers drop, if it would pass for a formula or for a comment."""
+    return re.sub(r"^(?=(#|%|//)( |$))", "'", spreadsheet(label))
 
 
 def for_tps(ids: Sequence[str]) -> list[str]:

@@ -1,15 +1,19 @@
 """The page that shows a user's specimens with their landmarks, the modes, and those that fit worst."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from .._version import __version__
 from ..report import galleries, markup, style
 from ..report.diagnosis import DEVIATIONS, SHOWN_MODES
 from . import figures, misfit
-from .result import Specimens
+from .result import Specimens, worst_first
 
 _TABLED_MODES = 3
-_FILTERS = {
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "median": np.median,
     "percent": "{:.1%}".format,
     "size": "{:.4g}".format,
     "score": lambda value: f"{value:z.2f}".replace("-", "−"),
@@ -18,14 +22,20 @@ _FILTERS = {
 
 def build(specimens: Specimens) -> str:
     n, model = len(specimens.ids), specimens.model
-    order = specimens.worst(n)
+    order, misfits, gaps = worst_first(specimens.misfits), specimens.misfits, specimens.gaps
+    worst, widest = order[: figures.COLUMNS], worst_first(gaps)[: figures.COLUMNS]
     spread = np.unique(np.linspace(0, n - 1, figures.COLUMNS).round().astype(int))
     with style.applied():
         drawn = {
-            "landmarks": figures.gallery(specimens, spread, rebuilt=False),
+            "landmarks": figures.gallery(specimens, spread, misfits),
             "modes": galleries.model(model, SHOWN_MODES, model.mean[None][:0]),
             "overview": figures.overview(specimens),
-            "worst": figures.gallery(specimens, order[: figures.COLUMNS], rebuilt=True),
+            "worst": figures.gallery(
+                specimens, worst, misfits, ("the others’ model, in orange", specimens.rebuilt(worst))
+            ),
+            "gaps": figures.gallery(
+                specimens, widest, gaps, ("the landmarks’ shape, in orange", specimens.aligned[widest])
+            ),
         }
         images = {name: markup.image(style.render(figure, "svg")) for name, figure in drawn.items()}
     remarks = specimens.remarks_by_shape()
@@ -38,7 +48,6 @@ def build(specimens: Specimens) -> str:
         model=model,
         images=images,
         order=order,
-        median=np.median(specimens.misfits),
         remarks=[remarks[i] for i in specimens.indices],
         n_modes=model.n_modes(misfit.SHARE),
         deviations=DEVIATIONS,

@@ -64,7 +64,7 @@ def place(
     function, name, n_landmarks = chosen(kind, method, n_landmarks)
     threads, seed = _threads.resolve(threads), method_seed(_random.seed_from(rng))
     challenge = Challenge(kind.offered(shapes, n_landmarks), kind.disclosed(), n_landmarks, tuple(ids))
-    landmarks = as_array(_called(function, name, challenge, seed, threads, progress), challenge)
+    landmarks = as_array(_called(function, name, challenge, seed, threads, progress), challenge, "the task")
     landmarks = landmarks.clip(-1e100, 1e100)  # whose squares are finite
     feet = kind.project(shapes, landmarks, threads)
     misses = _misses(shapes, landmarks, feet)

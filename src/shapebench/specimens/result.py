@@ -18,6 +18,11 @@ from ..model import PointDistributionModel
 from . import misfit
 
 
+def worst_first(values: Floats) -> Indices:
+    """The rows, in falling order of their misfits or gaps."""
+    return np.argsort(-values, kind="stable")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Specimens:
     """What `correspond` returns. Every array has a row for each of `ids`.
@@ -92,9 +97,13 @@ class Specimens:
         lengths = self.mode_scores * np.sqrt(self.model.variances)
         return misfit.unexplained(lengths, self.model.n_modes(misfit.SHARE))
 
-    def worst(self, count: int) -> Indices:
-        """The rows of the specimens that fit worst, the very worst first."""
-        return np.argsort(-self.misfits, kind="stable")[:count]
+    @functools.cached_property
+    @single_threaded_blas()
+    def gaps(self) -> Floats:
+        """(n,): the furthest that each specimen lies from the spline or the mesh that its own landmarks make,
+        likewise as a share of their rms radius. A wide gap is a part that the landmarks leave out."""
+        gaps = [self.model.kind.gap(self.aligned_shape(row), own) for row, own in enumerate(self.aligned)]
+        return _checks.frozen(np.array(gaps) * np.sqrt(self.model.n_landmarks))
 
     def rebuilt(self, rows: Sequence[int] | Indices) -> Floats:
         """What the model of the others makes of these specimens, in the aligned frame."""

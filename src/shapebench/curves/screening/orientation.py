@@ -1,7 +1,7 @@
 """Giving a set of outlines one direction and one hand."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -119,6 +119,11 @@ def _mirror_images(z: Complexes, backwards: NDArray[np.bool_], how: Correspondin
     retraced = flips.reverse(z, closed=how.closed)
     own = [np.where(backwards[:, None], *pair) for pair in ((retraced, z), (z, retraced))]
     flip = flips.flipped(own, [z.conj(), retraced.conj()], any_start=how.any_start, suspects=backwards)
+    if flip is None and how.any_start and how.by_method and backwards.any():
+        # They may share a start after all, which tells more. But starts that lie at either end of a nearly
+        # symmetric shape look like two hands, so the directions must say the same.
+        flip = _mirror_images(z, backwards, replace(how, any_start=False))
+        return flip if flip is not None and (flip > 0).any() and backwards[flip > 0].all() else None
     if flip is None and how.closed and not how.any_start:  # perhaps the lists of points were reversed whole
         flip = flips.flipped(own, [z.conj(), z[:, ::-1].conj()], any_start=False)
     return flip

@@ -14,7 +14,7 @@ from .cell_table import CellTable
 from .limits import MAX_SHAPES, within
 
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
-_GUARD = re.compile(r"^'(?=\s*[=+@-])")  # it keeps a spreadsheet from taking an id for a formula
+_GUARD = re.compile(r"^'(?=\s*[=+@#%/-])")  # it keeps an id from being taken for a formula or a comment
 
 
 class Roles(NamedTuple):
