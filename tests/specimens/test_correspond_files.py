@@ -176,3 +176,15 @@ def test_shapes_that_are_all_alike_have_a_page(tmp_path):
     found = sb.correspond([square, square], "arc-length", closed=True, n_landmarks=4)
     assert found.mode_scores.shape == (2, 0)
     assert "0 modes" in (found.save(tmp_path) / "index.html").read_text("utf-8")
+
+
+def test_ctrl_c_while_the_files_take_their_names_leaves_no_old_one_among_them(cli, monkeypatch):
+    def interrupted(source, target, replace=os.replace):
+        replace(source, target)
+        if Path(target) == Path("out/aligned.csv"):
+            raise KeyboardInterrupt
+
+    cli(QUICK)
+    monkeypatch.setattr(os, "replace", interrupted)
+    cli(f"{QUICK} --landmarks 9 --overwrite", status=130)
+    assert sb.load_model("out/model.npz").n_landmarks == len(sb.read_shapes("out/landmarks.tps")[0]) == 9
