@@ -1,6 +1,6 @@
-"""On each surface truth: the distance at each spoiling step, and the oracle against closest-point.
+"""On each surface truth: the distance at each spoiling step.
 
-It takes about twenty minutes. Set SHAPEBENCH_DATA to include the real bones.
+Set SHAPEBENCH_DATA to include the real bones.
 """
 
 import os
@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import shapebench as sb
-from shapebench.study.summary import span
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import real_data
@@ -30,24 +29,13 @@ def spoiling(truths):
     print(f"the distance rises at {sum(step > 0 for step in steps)} of {len(steps)} steps")
 
 
-def baseline(truths):
-    for name, truth in truths.items():
-        study = sb.run_study({name: truth}, "closest-point", repeats=5, rounds=0, rng=0)
-        oracle, found = study.scores("oracle"), study.scores("closest-point")
-        means = [np.mean([score.distance for score in scores]) for scores in (oracle, found)]
-        (difference,) = study.ranking().differences
-        print(
-            f"| {name} | {1000 * oracle[0].spread:.0f} | {1000 * means[0]:.1f} | {1000 * means[1]:.1f} | "
-            f"{difference.first} over {difference.second}: {difference.ratio:.2f} {span(difference)} | "
-            f"{np.mean([score.correspondence_error for score in found]):.1%} | "
-            f"{sum(len(score.turned) for score in found)} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
+def surface_truths():
+    """By their names in a table."""
     chosen = {f"`{name}`": sb.load_model(name) for name in sb.truths.SUITES["surfaces"]}
     if os.environ.get("SHAPEBENCH_DATA"):
         chosen |= {f"real {name}": real_data.bone(name) for name in real_data.BONES}
-    baseline(chosen)
-    spoiling(chosen)
+    return chosen
+
+
+if __name__ == "__main__":
+    spoiling(surface_truths())

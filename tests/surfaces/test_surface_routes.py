@@ -150,7 +150,8 @@ def test_the_commands_from_meshes_to_a_score(cli):
     assert cli("model show mine.npz --samples 1").split() == ["mine.png", "mine.vtp"]
     assert "mode 6" in point_data("mine.vtp")
     cli("generate mine.npz -o c --shapes 9 --landmarks 40 --max-rotation 10 --seed 0")
-    assert "in correspondence" in cli("model fit c -o other.npz", status=1)
+    assert "from 9 surfaces" in cli("model fit c -o other.npz --method closest-point --landmarks 40")
+    assert sb.load_model("other.npz").made_by == "closest-point"
     key = sb.load_key("c.key.npz")
     for folder, landmarks in (("local", key.landmarks), ("world", key.landmarks - key.landmarks[:, :1] + 30)):
         Path(folder).mkdir()
@@ -180,6 +181,3 @@ def test_real_files_become_truths(cli):
         "model fit -o b.npz", real_data.path("surfaces", "formats", "femur_statismo.h5")
     )
     assert len(sb.load_model("b.npz").modes) == 51
-    assert "in correspondence" in cli(
-        "model fit -o c.npz", real_data.path("surfaces", "raw", "talus"), status=1
-    )

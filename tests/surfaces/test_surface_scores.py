@@ -100,6 +100,13 @@ def test_errors_show_which_shape_and_which_place_is_wrong():
     assert score.shape_errors[5] == pytest.approx(23 * score.shape_errors[0])
 
 
+def test_landmarks_that_leave_a_part_bare_have_an_error_there():
+    key = key_of()
+    score = sb.score(key.points[:, TRUTH.mean[:, 0].argsort()[:35].repeat(2)], key, **QUICK)
+    assert score.landmark_errors[TRUTH.mean[:, 0].argmin()] < 1e-9
+    assert score.landmark_errors[TRUTH.mean[:, 0].argmax()] > 0.5
+
+
 def test_a_shape_whose_landmarks_are_half_a_turn_round_is_named():
     key = key_of()
     landmarks, centre = key.landmarks.copy(), key.points[7].mean(axis=0)
@@ -293,17 +300,6 @@ def test_mirrored_meshes_can_be_mirrored_back():
         sb.model_from_surfaces(spoilt(lambda v: v)),
     )
     assert mended.variances == pytest.approx(clean.variances)
-
-
-def test_meshes_that_are_not_in_correspondence_are_refused():
-    given, _ = sb.generate(TRUTH, n_shapes=2, rng=0)
-    with pytest.raises(sb.InputError, match=r"\(shape1\) has [\d,]+ vertices .* in correspondence"):
-        sb.model_from_surfaces(given.surfaces)
-    shapes = solids.samples(TRUTH, 2, 0)
-    with pytest.raises(sb.InputError, match="different faces"):
-        sb.model_from_surfaces(
-            [shapes[0], sb.Mesh(shapes[1].vertices[::-1], TRUTH.n_landmarks - 1 - TRUTH.faces)]
-        )
 
 
 def test_shapeworks_own_particles_lie_on_their_meshes_and_its_world_ones_can_be_put_back():

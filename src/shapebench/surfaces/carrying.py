@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from .._threads import parallel_map
 from .._types import Floats
 from ..alignment import Similarities
 from . import geometry, remeshing, warp
@@ -31,7 +30,7 @@ def template_mesh(mesh: Mesh, n_vertices: int) -> Mesh:
     return _off_caps(remeshing.marched(closed(mesh), cells, np.random.default_rng(0)), mesh, cells)
 
 
-def _template(order: Sequence[int], scans: Sequence[Mesh]) -> tuple[int, Mesh]:
+def sound_template(order: Sequence[int], scans: Sequence[Mesh]) -> tuple[int, Mesh]:
     """The first scan whose new mesh has the parts and handles that most scans have, and that mesh.
 
     A handle in the template would be in every shape of the model.
@@ -53,7 +52,7 @@ def _moved(mesh: Mesh, poses: Similarities, i: int) -> Mesh:
 
 def joining(aligned: Floats, poses: Similarities, scans: Sequence[Mesh], threads: int) -> dict[str, Any]:
     """The keywords of a `Surface` for (n, m, 3) landmarks, which `poses` have taken from their scans."""
-    medoid, mesh = _template(warp.by_likeness(aligned).tolist(), scans)
+    medoid, mesh = sound_template(warp.by_likeness(aligned).tolist(), scans)
     template = _moved(mesh, poses, medoid).vertices
     return {
         "faces": mesh.faces,

@@ -89,7 +89,7 @@ def _welded(mesh: Mesh) -> Faces:
     return first[place][mesh.faces].astype(np.int32)
 
 
-def components(n: int, a: Indices, b: Indices) -> Indices:
+def components(n: int, a: Indices | Faces, b: Indices | Faces) -> Indices:
     """Labels for n things, of which `a[k]` and `b[k]` are joined."""
     from scipy.sparse import coo_array, csgraph
 

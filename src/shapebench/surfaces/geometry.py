@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Singles
 from . import _native
 from .mesh import Faces, Mesh
 
@@ -17,7 +17,9 @@ def face_normals(mesh: Mesh) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """A vector of length 0 stays so."""
-    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(np.finfo(vectors.dtype).tiny)[..., None])
+    return np.asarray(
+        vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(np.finfo(vectors.dtype).tiny)[..., None]
+    )
 
 
 def at_vertices(mesh: Mesh, values: Floats) -> Floats:
@@ -87,7 +89,7 @@ def scattered(mesh: Mesh, n: int, rng: np.random.Generator) -> Floats:
     return Feet(faces, rng.dirichlet(np.ones(3), n), np.zeros(n)).on(mesh)
 
 
-def farthest(points: Floats, n: int) -> Indices:
+def farthest(points: Floats | Singles, n: int) -> Indices:
     """n of the points, each the farthest from those before it. The first is the farthest from their mean."""
     columns = np.ascontiguousarray((points - points.mean(axis=0)).T)
     chosen, gaps = [int(np.square(columns).sum(axis=0).argmax())], np.full(len(points), np.inf)

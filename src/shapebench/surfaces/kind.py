@@ -167,7 +167,8 @@ class Surface(Kind):
         from .correspondence import correspondence_errors
         from .placement import place
 
-        return Correspondence(*correspondence_errors(place(landmarks, key, threads), key.truth.mean, threads))
+        mean = self.mesh(key.truth.mean)
+        return Correspondence(*correspondence_errors(place(landmarks, key, threads), mean, threads))
 
     def joining(self, landmarks: Floats, poses: Similarities, key: Key, threads: int) -> Self:
         return type(self)(

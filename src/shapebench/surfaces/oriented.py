@@ -5,14 +5,12 @@ beside it. Sets hold a power of two of points, in an order that keeps neighbours
 point, say, is an even sample too, and the nearest are found quickly.
 """
 
-from typing import Any
-
 import numpy as np
 
 from .._types import Floats, Indices, Singles
 from ..alignment import Similarities
 from . import _native, geometry
-from .closure import Closure
+from .closure import Closure, components
 from .mesh import Mesh
 
 _GROUP = 8  # points that the search takes together, so their order does not matter
@@ -67,7 +65,7 @@ def _of_cloud(cloud: Floats, n: int) -> tuple[Floats, Floats]:
     a, b = tree.nonzero()
     clash = count * (np.vecdot(normals[a], normals[b]) < 0)
     joins = np.concatenate([a, a + count]), np.concatenate([b + clash, b + count - clash])
-    labels = csgraph.connected_components(coo_array((np.ones(2 * len(a)), joins), (2 * count,) * 2), False)[1]
+    labels = components(2 * count, *joins)
     flux = np.vecdot(normals, points - points.mean(axis=0))
     votes = np.bincount(labels, np.concatenate([flux, -flux]))
     normals[votes[labels[:count]] < 0] *= -1
@@ -99,10 +97,11 @@ def nearest(points: Singles, queries: Singles, reach: float) -> Indices:
     """
     weights = np.array([1, 1, 1, reach, reach, reach], np.float32)
     found = _native.nearest_oriented(points * weights, queries * weights)
-    return found + points.shape[1] * np.arange(len(points))[:, None]
+    found += points.shape[1] * np.arange(len(points))[:, None]
+    return found
 
 
-def partners(points: Singles, queries: Singles, reach: float) -> Any:
+def partners(points: Singles, queries: Singles, reach: float) -> Singles:
     """The `nearest` points themselves."""
     return points.reshape(-1, 6).take(nearest(points, queries, reach), axis=0)
 

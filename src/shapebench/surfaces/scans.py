@@ -11,17 +11,18 @@ from .._threads import parallel_map
 from .._types import Floats, Indices, Progress, Singles
 from ..errors import InputError
 from ..findings import Finding, Screened, Spelling, Suspects, allowance, labels_of, survivors
-from . import screening
-from .carrying import joining, template_mesh
+from . import oriented, screening
 from .closure import Closure
 from .mesh import Mesh, Surfaces, Volume, named
 from .mesh_sets import solid
 from .methods import posing
+from .registration import standardised
 from .topology import kept_faces, parts
 
 _SPECK = 0.01  # a part with less of a scan's area is always left off
 _FRAGMENT = 0.1  # and one with less than this, if most scans have no such part
-_FAR = 2.0, 8.0  # times the usual miss, and deviations beyond it, for a scan to be unlike the others
+_FAR = 0.75, 7.0  # usual misses, and deviations, beyond the usual miss: such a scan is unlike the others
+_FEW = 16
 _REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
 
 
@@ -47,7 +48,7 @@ def screened(
         misses = _misses(posing.sampled(meshes, threads)[1], threads, progress)
         unlike = _unlike(misses.min(axis=1))
         alike = np.delete(np.arange(len(meshes)), unlike)
-        others = alike[screening.other_hand(*misses[alike].T)]
+        others = alike[screening.other_hand(*misses[alike].T, expected=mirror)]
         if mirror:
             flipped[others] = True
             remarks.append(Finding(others, screening.MIRRORED))
@@ -79,7 +80,7 @@ def _reflected(mesh: Mesh) -> Mesh:
 
 
 def _without_fragments(meshes: list[Mesh]) -> tuple[list[Mesh], list[Finding]]:
-    """Segmentation leaves stray voxels beside a structure, and cavities in it. Nothing corresponds to them."""
+    """Segmentation leaves stray voxels and cavities, which correspond to nothing on other scans."""
     found = list(map(parts, meshes))
     usual = sorted((shares >= _SPECK).sum() for _, shares in found)[(len(found) - 1) // 2]
     counts = [max((shares[:usual] >= _SPECK).sum(), (shares >= _FRAGMENT).sum(), 1) for _, shares in found]
@@ -90,12 +91,28 @@ def _without_fragments(meshes: list[Mesh]) -> tuple[list[Mesh], list[Finding]]:
     return cleaned, [Finding(changed, "small separate parts and cavities were ignored")]
 
 
+def _mean(samples: list[Singles], threads: int) -> Singles:
+    """Of a few scans, brought to one pose and one hand. A single scan's quirks would blur the tests."""
+    reference = samples[posing.typical(samples, threads)]
+
+    def laid(points: Singles) -> Singles:
+        hands = [(hand, posing.search(reference, hand)) for hand in (points, points * _REFLECTION)]
+        hand, found = min(hands, key=lambda pair: pair[1].misses[0])
+        return oriented.moved(hand, found.poses.take(slice(1)).inverse())
+
+    few, mean = np.concatenate(parallel_map(laid, samples[:: len(samples) // _FEW + 1], threads)), reference
+    for _ in range(2):
+        mean = oriented.mean(oriented.partners(few, np.tile(mean, (len(few), 1, 1)), posing.REACH))
+    mean[:, :3] = standardised(mean[:, :3].astype(float))
+    return mean
+
+
 def _misses(samples: list[Singles], threads: int, progress: Progress | None) -> Floats:
-    """(n, 2): how far a typical scan, and its mirror image, miss each in their best poses."""
-    reference, meter = samples[posing.typical(samples, threads)], Meter(len(samples), progress)
+    """(n, 2): how far the mean, and its mirror image, miss each scan in their best poses."""
+    mean, meter = _mean(samples, threads), Meter(len(samples), progress)
 
     def misses(points: Singles) -> list[float]:
-        found = [posing.search(hand, points).misses[0] for hand in (reference, reference * _REFLECTION)]
+        found = [posing.search(hand, points).misses[0] for hand in (mean, mean * _REFLECTION)]
         meter.part()(1)
         return found
 
@@ -103,9 +120,6 @@ def _misses(samples: list[Singles], threads: int, progress: Progress | None) -> 
 
 
 def _unlike(misses: Floats) -> Indices:
-    others = np.sort(misses)[1:]  # the least is the reference's own
-    usual = others[(len(others) - 1) // 2]
-    deviation = 1.48 * np.median(np.abs(others - usual))
-    return np.flatnonzero(
-        misses > usual + allowance(len(misses)) * max((_FAR[0] - 1) * usual, _FAR[1] * deviation)
-    )
+    usual = np.median(misses)
+    deviation = 1.48 * np.median(np.abs(misses - usual))
+    return np.flatnonzero(misses > usual + allowance(len(misses)) * max(_FAR[0] * usual, _FAR[1] * deviation))

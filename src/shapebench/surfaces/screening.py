@@ -16,8 +16,9 @@ MIRRORED = "mirrored to match the majority"
 
 _MOST_POINTS = 2048  # that are looked at, for a mirror image
 _CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
-# The gap between two hands, in squared distance, must be so many times its scatter and the usual misfit.
-_GAP_SCATTERS, _GAP_MISFITS, _LEAST_GAP = 2.6, 0.25, 1e-4
+# The gap between two hands must be so many times its scatter, and the usual distance between shapes.
+_GAP_SCATTERS, _GAP_DISTANCES, _LEAST_GAP = 2.6, 0.15, 0.002
+_IF_EXPECTED = 0.75  # of all that
 _UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
 _TIMES_THE_USUAL = 4.0
 _STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss
@@ -56,20 +57,23 @@ def mirrored(shapes: Floats) -> NDArray[np.bool_]:
     return other_hand(_distances(preshapes, reference), _distances(-preshapes, reference))
 
 
-def other_hand(as_given: Floats, reflected: Floats) -> NDArray[np.bool_]:
+def other_hand(as_given: Floats, reflected: Floats, *, expected: bool = False) -> NDArray[np.bool_]:
     """The minority, from each shape's distances to a reference and to its mirror image.
 
     A symmetric shape fits a little better one way or the other, by chance. So a shape must stand out from
-    what shapes differ by, or the whole set must fall into two clusters. On a tie, the first shape's hand stays.
+    what shapes differ by, or the whole set must fall into two clusters. Those need be less distinct if two
+    hands are `expected`. On a tie, the first shape's hand stays.
     """
-    gains, usual = as_given**2 - reflected**2, np.median(np.minimum(as_given, reflected))
+    gains, usual, n = as_given - reflected, np.median(np.minimum(as_given, reflected)), len(as_given)
     gap, scatter = gap_between_hands(gains)
-    if gap > allowance(len(gains)) * max(_GAP_SCATTERS * scatter, _GAP_MISFITS * usual**2, _LEAST_GAP):
-        one, other = gains < -gap / 4, gains > gap / 4
-    else:
+    strictness = _IF_EXPECTED if expected else allowance(n)
+    if gap <= strictness * max(_GAP_SCATTERS * scatter, _GAP_DISTANCES * usual, _LEAST_GAP):
         other = (_CLEARLY * reflected < as_given) & (as_given > _CLEARLY * usual) & (gains > _LEAST_GAP)
-        one = ~other
-    return one if (other.sum(), other[0]) > (one.sum(), False) else other
+    elif (one := np.sum(gains < -gap / 2)) and (two := np.sum(gains > gap / 2)):
+        other = gains > scatter**2 * np.log(one / two) / (2 * gap)  # the likelier of two normal clusters
+    else:
+        other = np.zeros(n, bool)
+    return np.asarray(~other if 2 * other.sum() + other[0] > n else other)
 
 
 def _unrelated(shapes: list[Floats]) -> Finding:

@@ -43,7 +43,7 @@ def weights(template: Floats, anchors: Floats) -> Floats:
 
 def by_likeness(posed: Floats) -> Indices:
     """The shapes in order of their landmarks' distance from the mean. The first is the *medoid*."""
-    return np.square(posed - posed.mean(axis=0)).sum(axis=(1, 2)).argsort(kind="stable")
+    return np.argsort(np.square(posed - posed.mean(axis=0)).sum(axis=(1, 2)), kind="stable")
 
 
 def fit(

@@ -122,7 +122,7 @@ class Solver:
         normal = across @ across.T / len(points)
         any_way = np.kron(np.eye(3), fields @ fields.T / len(points))
 
-        def solver(stage: Stage) -> Self:
+        def solver(stage: Stage) -> Any:
             prior = stage.stiffness * precision
             inverse = np.linalg.inv(normal + (stage.grip + _SLACK) * any_way + prior)
             return cls(template, stage, prior.astype(np.float32), inverse.astype(np.float32))
@@ -132,11 +132,11 @@ class Solver:
     def refined(self, coefficients: Singles, surfaces: Singles) -> Singles:
         for _ in range(self.stage.steps):
             checkpoint()
-            springs, pulls = self._springs(self.template.deformed(coefficients), surfaces)
+            springs, pulls = self.springs(self.template.deformed(coefficients), surfaces)
             coefficients = coefficients + self._step(coefficients, springs, pulls)
         return coefficients
 
-    def _springs(self, points: Singles, surfaces: Singles) -> tuple[Singles, Singles]:
+    def springs(self, points: Singles, surfaces: Singles) -> tuple[Singles, Singles]:
         """A move u of a point costs uᵀAu − 2fᵀu. These are A, (b, 3, 3, p), and f, (b, 3, p)."""
         (b, p, _), reach, grip = points.shape, self.stage.reach, self.stage.grip
 
@@ -146,7 +146,9 @@ class Solver:
             # Along the mean of the two normals, points of one sphere do not miss each other.
             steps, normals = theirs[:, :3] - own[:, :3], _unit(own[:, 3:] + theirs[:, 3:])
             misses = _dot(steps, normals)
-            scale = _ROBUST**2 * np.square(misses).reshape(b, -1).mean(axis=1).repeat(misses.size // b) + 1e-12
+            scale = (
+                _ROBUST**2 * np.square(misses).reshape(b, -1).mean(axis=1).repeat(misses.size // b) + 1e-12
+            )
             weights = _dot(own[:, 3:], theirs[:, 3:]).clip(0)[0] * scale / (scale + misses[0] ** 2)
             weights *= b / 2 / misses.size
             result = np.empty((4, 3, misses.size), np.float32)
@@ -172,7 +174,9 @@ class Solver:
             size = np.vecdot(residual, guess)[:, None] + 1e-30
             direction, previous = guess + size / previous * direction, size
             moves = _times(direction.reshape(b, 3, -1), fields)
-            forces = springs[:, 0] * moves[:, :1] + springs[:, 1] * moves[:, 1:2] + springs[:, 2] * moves[:, 2:]
+            forces = (
+                springs[:, 0] * moves[:, :1] + springs[:, 1] * moves[:, 1:2] + springs[:, 2] * moves[:, 2:]
+            )
             change = _times(forces, fields.T).reshape(b, -1) + direction @ self.precision
             length = size / (np.vecdot(direction, change)[:, None] + 1e-30)
             step += length * direction

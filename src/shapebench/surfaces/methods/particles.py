@@ -21,8 +21,8 @@ _MODES = 48  # the rest count as smaller than α
 _NEIGHBOURS = 8  # that repel a particle
 _KEPT_NEIGHBOURS = 10  # steps
 _REACH = 0.1  # so that particles on the two sides of a plate are not neighbours
-_START = 2
-_FIRST_ALPHA = 3e-3
+_START = template.FIRST[:3]
+_COOLING = 10  # α falls by this factor
 
 
 @single_threaded_blas()
@@ -31,17 +31,17 @@ def particles(
     *,
     n_landmarks: int,
     iterations: int = 40,
-    regularisation: float = 1e-4,
+    regularisation: float = 3e-5,
     spreading: float = 0.03,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Floats:
     """A re-implementation of entropy-based particle correspondence. It is not ShapeWorks.
 
-    The particles start from a stiff registration of one surface. α falls in `iterations` steps to
+    The particles start from a stiff registration of one surface. α falls tenfold in `iterations` steps to
     `regularisation`, a share of the total variance. `spreading` is the share of the way from its neighbours
-    that a particle moves in a step. `surfaces` may be meshes, point clouds or volumes, in any poses and of any
-    sizes.
+    that a particle moves in a step. `surfaces` may be meshes, point clouds or volumes, in any poses and of
+    any sizes.
     """
     n_landmarks, cores = posing.check_count(n_landmarks), _threads.resolve(threads)
     iterations = _checks.count(iterations, "iterations", least=0, most=100_000)
@@ -50,8 +50,8 @@ def particles(
     meter = Meter(1, progress)
     posed = posing.posed(surfaces, cores, meter.part(0.35))
     count = max(n_landmarks, _LEAST_PARTICLES)
-    points = template.registered(posed, count, [template.FIRST[:_START]], cores, meter.part(0.2))
-    alphas = np.geomspace(max(_FIRST_ALPHA, regularisation), regularisation, iterations)
+    points = template.registered(posed, count, [_START], cores, meter.part(0.2))
+    alphas = np.geomspace(_COOLING * regularisation, regularisation, iterations)
     points = optimised(points, posed, alphas, spreading, cores, meter.part(0.35))
     return posed.landmarks(points[:, :n_landmarks], cores, meter.part(0.1))
 

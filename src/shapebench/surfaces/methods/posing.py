@@ -19,7 +19,7 @@ from ..registration import Target
 
 SAMPLES = 4096  # on each surface
 
-_REACH = 0.25  # of `oriented.nearest`, in rms radii
+REACH = 0.25  # of `oriented.nearest`, in rms radii
 # Each stage has so many starts, points and steps. The best of one stage's poses are the next one's starts.
 _STAGES = (61, 32, 3), (12, 64, 5), (4, 256, 8)
 _OTHER_POSE = np.radians(25)
@@ -73,9 +73,9 @@ def _some(points: Singles, n: int) -> Singles:
 
 def _misses(points: Singles, others: Singles) -> tuple[Singles, Floats]:
     """The partners of (b, q, 6) points among one set of others, and the mean square of each b's misses."""
-    found = oriented.partners(others[None], points.reshape(1, -1, 6), _REACH).reshape(points.shape)
+    found = oriented.partners(others[None], points.reshape(1, -1, 6), REACH).reshape(points.shape)
     squares = np.square(found - points).mean(axis=1, dtype=float)
-    return found, squares[:, :3].sum(axis=1) + _REACH**2 * squares[:, 3:].sum(axis=1)
+    return found, squares[:, :3].sum(axis=1) + REACH**2 * squares[:, 3:].sum(axis=1)
 
 
 def search(reference: Singles, surface: Singles) -> Poses:
@@ -83,15 +83,21 @@ def search(reference: Singles, surface: Singles) -> Poses:
     turns = np.concatenate([np.eye(3)[None], _axes(reference) @ _spread_rotations() @ _axes(surface).T])
     poses = Similarities(turns, np.zeros((len(turns), 3)))
     for count, n_points, steps in _STAGES:
-        poses, points, others = poses.take(slice(count)), _some(reference, n_points), _some(surface, 8 * n_points)
+        poses, points, others = (
+            poses.take(slice(count)),
+            _some(reference, n_points),
+            _some(surface, 8 * n_points),
+        )
         centre = points[:, :3].mean(axis=0)
-        arms = points * np.repeat([1, _REACH**2], 3) - np.append(centre, [0, 0, 0])
+        arms = points * np.repeat([1, REACH**2], 3) - np.append(centre, [0, 0, 0])
         for _ in range(steps):
-            found = _misses(oriented.moved(points, poses), others)[0]
+            found = _misses(oriented.moved(points, poses), others)[0].astype(float)
             turns = alignment.best_rotations(arms.reshape(1, -1, 3), found.reshape(len(found), -1, 3))[0]
             poses = Similarities(turns, found[..., :3].mean(axis=1) - centre @ turns)
         there = _misses(oriented.moved(points, poses), others)[1]
-        back = _misses(oriented.moved(_some(surface, n_points), poses.inverse()), _some(reference, 8 * n_points))
+        back = _misses(
+            oriented.moved(_some(surface, n_points), poses.inverse()), _some(reference, 8 * n_points)
+        )
         misses = np.sqrt((there + back[1]) / 2)
         # A symmetric shape fits as well in several poses. Then the one that it came in is the likeliest.
         as_given = np.trace(turns, axis1=1, axis2=2) > 2
@@ -111,7 +117,7 @@ def typical(samples: list[Singles], threads: int) -> int:
     found = parallel_map(lambda p: search(samples[few[p[0]]], samples[few[p[1]]]).misses[0], pairs, threads)
     for (a, b), miss in zip(pairs, found, strict=True):
         misses[a, b] = misses[b, a] = miss
-    return few[np.sort(misses, axis=1)[:, : len(few) // 2 + 1].sum(axis=1).argmin()]
+    return few[int(np.sort(misses, axis=1)[:, : len(few) // 2 + 1].sum(axis=1).argmin())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +143,7 @@ class Posed:
     def resampled(self, i: int, n: int) -> Singles:
         """Another number of a surface's points."""
         points, frame = oriented.sampled(self.shapes[i], n)
-        return oriented.moved(points, frame.then(self.poses.take(slice(i, i + 1)).inverse()))[0]
+        return oriented.moved(points, frame.then(self.poses.take(slice(i, i + 1)).inverse())).squeeze(0)
 
     def landmarks(self, points: Singles, threads: int, progress: Progress) -> Floats:
         """(n, m, 3) on the surfaces as they were given, from oriented points that are on their samples."""
@@ -148,16 +154,14 @@ class Posed:
             feet = target_of(shape).locator.nearest(near[i])
             if not isinstance(shape, Mesh):  # its surface is known only at its points, and near them
                 steps = near[i] - feet
-                lengths = np.linalg.norm(steps, axis=1, keepdims=True) / (_OFF_CLOUD * geometry.size_of(shape))
+                lengths = np.linalg.norm(steps, axis=1, keepdims=True) / (
+                    _OFF_CLOUD * geometry.size_of(shape)
+                )
                 feet += steps / lengths.clip(1)
             meter.part()(1)
             return feet
 
         return np.array(parallel_map(on, range(len(points)), threads))
-
-    @functools.cached_property
-    def targets(self) -> list[Target]:
-        return [self.target(i) for i in range(len(self.shapes))]
 
     def target(self, i: int) -> Target:
         """A surface in the common frame."""

@@ -18,7 +18,12 @@ _POINTS = 1024  # of the template, at the least
 _MODES = 32  # of the group's own, that a prior takes in; and at most a third as many as there are surfaces
 
 # From a rigid pose, the template is at first stiff, and pairs heed the normals. Later rounds only refine.
-FIRST = Stage(1e-1, 0.25, 0.1, 4), Stage(1e-2, 0.2, 0.05, 4), Stage(1e-3, 0.1, 0.01, 4), Stage(1e-4, 0.05, 0, 4)
+FIRST = (
+    Stage(1e-1, 0.25, 0.1, 4),
+    Stage(1e-2, 0.2, 0.05, 4),
+    Stage(1e-3, 0.1, 0.01, 4),
+    Stage(1e-4, 0.05, 0, 4),
+)
 _LATER = Stage(1e-3, 0.1, 0, 3), Stage(5e-5, 0.05, 0, 4)
 
 
@@ -74,7 +79,7 @@ def registered(
         found = np.concatenate(_threads.parallel_map(fit, batches, threads))
         mean = oriented.mean(found)
         coefficients -= coefficients.mean(axis=0)
-    return found[:, geometry.farthest(mean[:, :3], n_points)]
+    return found.take(geometry.farthest(mean[:, :3], n_points), axis=1)
 
 
 def _precision(coefficients: Singles, fields: Singles) -> Floats:
@@ -86,7 +91,9 @@ def _precision(coefficients: Singles, fields: Singles) -> Floats:
     if not (count := min(_MODES, len(flat) // 3)) or not flat.any():
         return np.eye(flat.shape[1])
     # The main modes are those that move the points most. This factor gives a field's size as a plain norm.
-    moves = (coefficients @ np.linalg.qr(fields.T, mode="r").T).reshape(flat.shape).astype(float)
+    moves = (coefficients @ np.asarray(np.linalg.qr(fields.T, mode="r")).T).reshape(flat.shape).astype(float)
     scores = np.linalg.qr(moves @ principal_axes(moves)[1][:count].T)[0]
     modes = scores.T @ flat / np.sqrt(np.square(flat).sum(axis=0).mean())
-    return np.eye(flat.shape[1]) - modes.T @ np.linalg.solve(np.eye(count) + modes @ modes.T, modes)
+    return np.asarray(
+        np.eye(flat.shape[1]) - modes.T @ np.linalg.solve(np.eye(count) + modes @ modes.T, modes)
+    )
