@@ -214,7 +214,7 @@ class Kind(ABC):
         """A screened shape under a similarity transform, as `draw` takes it."""
         return shape @ matrix + shift
 
-    def gap(self, shape: Any, landmarks: Floats) -> float:
+    def overhang(self, shape: Any, landmarks: Floats) -> float:
         """How far a `moved` shape strays, at most, from the shape that its landmarks make."""
         raise NotImplementedError
 

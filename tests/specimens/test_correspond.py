@@ -97,7 +97,7 @@ def test_a_misfit_is_the_miss_of_a_model_that_was_fitted_without_the_specimen(n)
         assert found.rebuilt([i]).ravel() == pytest.approx(rebuilt)
 
 
-def test_slid_landmarks_show_as_a_misfit_and_a_part_between_landmarks_as_a_gap():
+def test_slid_landmarks_show_as_a_misfit_and_a_part_between_landmarks_as_an_overhang():
     angles = np.linspace(0, 2 * np.pi, 600, endpoint=False)
     shapes = np.array([np.column_stack([a * np.cos(angles), np.sin(angles)]) for a in np.linspace(1, 1.1, 9)])
     shapes[0] *= 1 + 0.2 * np.exp(-(((angles - np.pi / 12) / 0.06) ** 2))[:, None]
@@ -109,8 +109,8 @@ def test_slid_landmarks_show_as_a_misfit_and_a_part_between_landmarks_as_a_gap()
         return np.take_along_axis(contours, closeness.argmax(axis=2)[..., None], axis=1)
 
     found = sb.correspond(shapes, by_angle, closed=True, n_landmarks=12, suspects="keep")
-    assert (found.misfits.argmax(), found.gaps.argmax()) == (5, 0)
-    assert found.gaps[0] == pytest.approx(0.2, abs=0.01)
+    assert (found.misfits.argmax(), found.overhangs.argmax()) == (5, 0)
+    assert found.overhangs[0] == pytest.approx(0.2, abs=0.01)
 
 
 @pytest.mark.parametrize(

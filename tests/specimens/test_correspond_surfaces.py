@@ -29,7 +29,7 @@ def test_landmarks_are_on_the_meshes_as_given_and_in_every_file(found, tmp_path)
     for i, points in enumerate(found.landmarks):
         assert trimesh.proximity.closest_point_naive(pebble(i), points)[1].max() < 1e-9
     assert found.model.shapes(found.mode_scores) == pytest.approx(found.aligned, abs=1e-9)
-    assert found.gaps.max() < 0.15
+    assert found.overhangs.max() < 0.15
 
     found.save(tmp_path)
     assert (tmp_path / "aligned.tps").read_text().startswith("LM3=48\n")

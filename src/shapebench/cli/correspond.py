@@ -83,7 +83,7 @@ def _tell(specimens: "Specimens", out: Path, page: Path | None, as_json: bool) -
     from ..specimens.result import worst_first
 
     ids, model = specimens.ids, specimens.model
-    measures = {"misfits": specimens.misfits, "gaps": specimens.gaps}
+    measures = {"misfits": specimens.misfits, "overhangs": specimens.overhangs}
     if as_json:
         places = {"folder": str(out), "page": page and str(page)}
         shapes = {"n_shapes": len(ids), "mirrored": specimens.mirrored, "left_out": specimens.left_out}

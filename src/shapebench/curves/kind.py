@@ -135,7 +135,7 @@ class Curve(Kind):
         """Resampled, since a spline through a few corners would bulge."""
         return polylines.resample(shape @ matrix + shift, splines.POINTS_PER_CONTOUR, closed=self.closed)
 
-    def gap(self, shape: Any, landmarks: Floats) -> float:
+    def overhang(self, shape: Any, landmarks: Floats) -> float:
         return float(polylines.project(splines.drawn(landmarks, self.closed), shape, closed=False)[1].max())
 
     @classmethod

@@ -1,14 +1,13 @@
 """Writing a report's files."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from .. import _extras
 from .._text import either, printable
 from .._types import Floats, Progress
 from ..errors import InputError
+from ..io import output_folder
 from ..io.atomic import PathLike, atomic_write, check_writable
 from ..model import PointDistributionModel
 from ..study import store
@@ -16,7 +15,6 @@ from ..study.ranking import Measure
 from ..study.results import Study
 from ..study.store import load_study
 
-FORMAT_VERSION = 1
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
 TITLE = "Shape correspondence study"
@@ -65,13 +63,15 @@ def write_report(
     from . import page, tables
 
     folder = Path(out)
-    ours = _written_before(folder)
     files = {name: text.encode() for name, text in tables.all_tables(study, by).items()}
-    _check_replaceable(folder, [PAGE, *files], ours, overwrite)
-    html, figures = page.build(study, by, title=title, formats=formats, threads=threads, progress=progress)
-    files |= {f"figures/{name}": content for name, content in figures.items()} | {PAGE: html.encode()}
-    _check_replaceable(folder, files, ours, overwrite)
-    _replace(folder, files, ours)
+    with output_folder.staged(folder, _RECEIPT, [PAGE, *files], overwrite=overwrite) as stage:
+        html, figures = page.build(
+            study, by, title=title, formats=formats, threads=threads, progress=progress
+        )
+        files |= {f"figures/{name}": content for name, content in figures.items()} | {PAGE: html.encode()}
+        (stage / "figures").mkdir()
+        for name, content in files.items():
+            (stage / name).write_bytes(content)
     return folder / PAGE
 
 
@@ -111,38 +111,3 @@ def save_model_figure(
         with atomic_write(name, overwrite=overwrite) as file:
             file.write(content)
     return list(files)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _written_before(folder: Path) -> set[Path]:
-    """The files of earlier reports that are still as they were written."""
-    try:
-        receipt = json.loads((folder / _RECEIPT).read_bytes())["files"]
-        present = [*folder.glob("*"), *folder.glob("figures/*")]
-        listed = {path: receipt.get(path.relative_to(folder).as_posix()) for path in present}
-        return {path for path, digests in listed.items() if digests and _digest(path.read_bytes()) in digests}
-    except (OSError, AttributeError, KeyError, TypeError, ValueError):
-        return set()
-
-
-def _check_replaceable(folder: Path, names: Iterable[str], ours: set[Path], overwrite: bool) -> None:
-    for path in (folder / name for name in names):
-        if path.parent.is_dir():
-            check_writable(path, overwrite=overwrite or path in ours)
-
-
-def _replace(folder: Path, files: Mapping[str, bytes], ours: set[Path]) -> None:
-    """The receipt goes first and lists old and new files alike, so an interrupted report can be redone."""
-    digests = {path.relative_to(folder).as_posix(): [_digest(path.read_bytes())] for path in ours}
-    for name, content in files.items():
-        digests.setdefault(name, []).append(_digest(content))
-    receipt = {"format": "shapebench-report", "format_version": FORMAT_VERSION, "files": digests}
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for name, content in {_RECEIPT: json.dumps(receipt).encode(), **files}.items():
-        with atomic_write(folder / name, overwrite=True) as file:
-            file.write(content)
-    for path in ours - {folder / name for name in files}:
-        path.unlink()

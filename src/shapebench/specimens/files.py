@@ -104,11 +104,25 @@ def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]
 
 def _write_specimens(path: Path, specimens: Specimens, file_names: list[str], tps_ids: list[str]) -> None:
     """A row for each shape that was given, with any that were left out."""
-    columns = *(a.tolist() for a in (specimens.misfits, specimens.gaps, specimens.sizes)), file_names, tps_ids
+    columns = (
+        *(a.tolist() for a in (specimens.misfits, specimens.overhangs, specimens.sizes)),
+        file_names,
+        tps_ids,
+    )
     known, mirrored = dict(zip(specimens.ids, zip(*columns, strict=True), strict=True)), {*specimens.mirrored}
     rows = (
         [label, int(label in known), int(label in mirrored), *known.get(label, [None] * len(columns)), remark]
         for label, remark in zip(specimens.given_ids, specimens.remarks_by_shape(), strict=True)
     )
-    header = ["shape", "used", "mirrored", "misfit", "gap", "centroid_size", "file_name", "tps_id", "remarks"]
+    header = [
+        "shape",
+        "used",
+        "mirrored",
+        "misfit",
+        "overhang",
+        "centroid_size",
+        "file_name",
+        "tps_id",
+        "remarks",
+    ]
     _write_table(path, header, rows)

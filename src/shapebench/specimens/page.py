@@ -22,8 +22,8 @@ _FILTERS: dict[str, Callable[..., Any]] = {
 
 def build(specimens: Specimens) -> str:
     n, model = len(specimens.ids), specimens.model
-    order, misfits, gaps = worst_first(specimens.misfits), specimens.misfits, specimens.gaps
-    worst, widest = order[: figures.COLUMNS], worst_first(gaps)[: figures.COLUMNS]
+    order, misfits, overhangs = worst_first(specimens.misfits), specimens.misfits, specimens.overhangs
+    worst, longest = order[: figures.COLUMNS], worst_first(overhangs)[: figures.COLUMNS]
     spread = np.unique(np.linspace(0, n - 1, figures.COLUMNS).round().astype(int))
     with style.applied():
         drawn = {
@@ -33,8 +33,8 @@ def build(specimens: Specimens) -> str:
             "worst": figures.gallery(
                 specimens, worst, misfits, ("the others’ model, in orange", specimens.rebuilt(worst))
             ),
-            "gaps": figures.gallery(
-                specimens, widest, gaps, ("the landmarks’ shape, in orange", specimens.aligned[widest])
+            "overhangs": figures.gallery(
+                specimens, longest, overhangs, ("the landmarks’ shape, in orange", specimens.aligned[longest])
             ),
         }
         images = {name: markup.image(style.render(figure, "svg")) for name, figure in drawn.items()}

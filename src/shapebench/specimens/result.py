@@ -19,7 +19,7 @@ from . import misfit
 
 
 def worst_first(values: Floats) -> Indices:
-    """The rows, in falling order of their misfits or gaps."""
+    """The rows, in falling order of their misfits or overhangs."""
     return np.argsort(-values, kind="stable")
 
 
@@ -99,11 +99,13 @@ class Specimens:
 
     @functools.cached_property
     @single_threaded_blas()
-    def gaps(self) -> Floats:
+    def overhangs(self) -> Floats:
         """(n,): the furthest that each specimen lies from the spline or the mesh that its own landmarks make,
-        likewise as a share of their rms radius. A wide gap is a part that the landmarks leave out."""
-        gaps = [self.model.kind.gap(self.aligned_shape(row), own) for row, own in enumerate(self.aligned)]
-        return _checks.frozen(np.array(gaps) * np.sqrt(self.model.n_landmarks))
+        likewise as a share of their rms radius. A long overhang is a part that the landmarks leave out."""
+        overhangs = [
+            self.model.kind.overhang(self.aligned_shape(row), own) for row, own in enumerate(self.aligned)
+        ]
+        return _checks.frozen(np.array(overhangs) * np.sqrt(self.model.n_landmarks))
 
     def rebuilt(self, rows: Sequence[int] | Indices) -> Floats:
         """What the model of the others makes of these specimens, in the aligned frame."""

@@ -28,7 +28,7 @@ from .mesh_sets import DrawnMeshes, ListedMeshes, solid
 from .truths import DESCRIPTIONS, SUITES
 
 _MARKED = 128
-_GAP_PROBES = 8192
+_OVERHANG_PROBES = 8192
 _EXPORTED_MODES = 10
 _NOT_XML = str.maketrans('<>&"', "‹›＆”")  # VTK writes an array's name without escaping it
 
@@ -257,8 +257,8 @@ class Surface(Kind):
     def moved(self, shape: Any, matrix: Floats, shift: Floats) -> Mesh:
         return Mesh(shape.vertices @ matrix + shift, shape.faces)
 
-    def gap(self, shape: Any, landmarks: Floats) -> float:
-        probes = shape.vertices[:: len(shape.vertices) // _GAP_PROBES + 1]
+    def overhang(self, shape: Any, landmarks: Floats) -> float:
+        probes = shape.vertices[:: len(shape.vertices) // _OVERHANG_PROBES + 1]
         return float(geometry.Locator(self.mesh(landmarks)).distances(np.ascontiguousarray(probes)).max())
 
     @classmethod
