@@ -23,11 +23,11 @@ def backwards(curves: list[Floats], *, closed: bool) -> NDArray[np.bool_]:
     return against
 
 
-def common_direction(curves: list[Floats], *, closed: bool) -> list[Floats]:
-    """The curves, all traced the way that most of them are."""
+def turned_round(curves: list[Floats], which: NDArray[np.bool_], *, closed: bool) -> list[Floats]:
+    """The curves, with some traced the other way."""
     return [
         polylines.reverse(curve, closed=closed) if turn else curve
-        for curve, turn in zip(curves, backwards(curves, closed=closed), strict=True)
+        for curve, turn in zip(curves, which, strict=True)
     ]
 
 

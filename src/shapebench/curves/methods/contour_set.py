@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _checks
 from ..._blas import single_threaded_blas
@@ -26,10 +27,12 @@ class ContourSet:
 
     Attributes:
         starts: the common start on each curve, as a position from its first point.
+        reversed: which curves were given the other way round.
     """
 
     curves: list[Floats]
     starts: Floats
+    reversed: NDArray[np.bool_]
     closed: bool
 
     @classmethod
@@ -40,8 +43,9 @@ class ContourSet:
         )
         if not curves:
             raise InputError("contours is empty")
-        curves = start.common_direction(curves, closed=closed)
-        return cls(curves, start.common_starts(curves) if closed else np.zeros(len(curves)), closed)
+        against = start.backwards(curves, closed=closed)
+        curves = start.turned_round(curves, against, closed=closed)
+        return cls(curves, start.common_starts(curves) if closed else np.zeros(len(curves)), against, closed)
 
     @functools.cached_property
     def table(self) -> Complexes:
@@ -106,7 +110,7 @@ def gaps(positions: Floats, closed: bool) -> Floats:
     return np.diff(positions, append=positions[..., :1] + 1) if closed else np.diff(positions)
 
 
-def widened(positions: Floats, floor: float, closed: bool) -> Floats:
+def widened(positions: Floats, floor: float | Floats, closed: bool) -> Floats:
     """Widen the gaps that are below `floor`, at the cost of the others."""
     room = gaps(positions, closed) - floor
     wide = np.where(room > 0, room, 0.1 * floor)

@@ -17,7 +17,7 @@ from ..._progress import Meter
 from ..._threads import parallel_map
 from ..._types import Complexes, Floats, Indices, Progress
 from ...alignment import as_points
-from .. import preshapes
+from .. import preshapes, start
 from . import paths
 from .contour_set import STEPS, ContourSet, medoid
 from .objective import modes
@@ -26,12 +26,13 @@ from .warps import Warps
 _NODES = STEPS // paths.STRIDE
 _REACH = 96  # a node may lie this many of the table's steps from equal arc length
 _LAP = 12  # a closed path has free ends, which it settles by running this many nodes past its start each way
-_CHORDS = (4, 12)  # a bend is the turn between two chords of so many steps
+_RISING = 0.999  # scales the offsets, so that nodes which share a sample keep their order
+_CHORDS = (4, 24)  # a bend is the turn between two chords of so many steps
 _LEAST_DEVIATION = 0.03  # of a feature, in radians, so that none is trusted without limit
 
 _DOUBT = 6  # a candidate's misfit is at most this many times the best one's, or the usual best
 _MOST_STARTS = 8
-_REVERSAL = 2  # an open contour is reversed only if that divides its cost by this
+_REVERSAL = 4  # an open contour is reversed only if that divides its cost by this
 
 _PILOTS = 64  # the template is learnt from this many contours,
 _PASSES = 3  # in this many passes
@@ -55,7 +56,7 @@ class Candidates:
     turns: Complexes
 
     @classmethod
-    def of(cls, given: ContourSet) -> Self:
+    def of(cls, given: ContourSet, typical: int) -> Self:
         z = given.preshapes(_NODES)
         mean = preshapes.mean(z)
         if given.closed:
@@ -71,6 +72,17 @@ class Candidates:
             # The matching itself can move a start this far, so nearer ones would only repeat it.
             apart = np.abs(ways - way[:, None])
             misfits[np.minimum(apart, len(ways) - apart) <= len(ways) // 14] = np.inf
+        if given.closed:
+            # A round outline says nothing of its start, so the one where its bends fit best is tried too.
+            as_given = cls(
+                *np.outer([1, 0], np.arange(len(z))), np.zeros(len(z), bool), np.ones(len(z), complex)
+            )
+            bends = features(given, as_given, 0)[:, 1, :-1]
+            starts = preshapes.overlaps_by_start(bends, bends[typical]).real.argmax(axis=1)
+            way = (np.rint(starts / paths.STRIDE).astype(np.int64) + found[0][1, typical]) % _NODES
+            owners, tried = np.hstack(found)
+            near = np.abs((tried - way[owners] + _NODES // 2) % _NODES - _NODES // 2) <= 3
+            found.append(np.delete(np.stack([np.arange(len(z)), way]), owners[near], axis=1))
         owners, way = np.hstack(found)
         turns = np.exp(-1j * np.angle(overlaps[owners, way]))
         return cls(owners, way * paths.STRIDE * given.closed, (way == 1) & (not given.closed), turns)
@@ -137,11 +149,11 @@ class Template:
             weighed(self.means[:, np.arange(-lap, _NODES + 1 + lap) % (_NODES + (not given.closed))]),
             weighed(features(given, candidates, _REACH + lap * paths.STRIDE)),
             # The elastic metric's charge for stretching, which is the same whichever curve is the template.
-            4 * stiffness * (np.sqrt(np.arange(1, paths.LONGEST + 1) / paths.STRIDE) - 1) ** 2,
+            4 * stiffness * (np.sqrt(np.arange(paths.LONGEST + 1) / paths.STRIDE) - 1) ** 2,
             pinned=not given.closed,
         )
         offsets = offsets[:, lap : lap + _NODES + 1]
-        positions = (offsets + paths.STRIDE * np.arange(_NODES + 1)) / STEPS
+        positions = (_RISING * offsets + paths.STRIDE * np.arange(_NODES + 1)) / STEPS
         # A closed path that misses its own start is stretched about its middle until it meets it.
         first, last = positions[:, :1], positions[:, -1:]
         positions = (positions - first) / (last - first) + (first + last - 1) / 2
@@ -161,7 +173,9 @@ def _choose(given: ContourSet, candidates: Candidates, positions: Floats, costs:
     half, since a model would excuse a wrong choice that it had been fitted to.
     """
     # Costs under 1 are round-off, which must not choose between the starts of a symmetric shape.
-    costs = costs.clip(1) * np.where(candidates.backwards, _REVERSAL, 1)
+    costs = costs.clip(1)
+    if not given.closed:
+        costs[candidates.backwards != given.reversed[candidates.owners]] *= _REVERSAL
     chosen = _least(costs, candidates.owners)
     if len(chosen) in (1, len(costs)):
         return chosen
@@ -179,7 +193,7 @@ def _choose(given: ContourSet, candidates: Candidates, positions: Floats, costs:
 
 def guide(given: ContourSet, stiffness: float, threads: int, progress: Progress) -> tuple[ContourSet, Warps]:
     """The contours, with any open ones reversed that run against the rest, and their first warps."""
-    every = Candidates.of(given)
+    every = Candidates.of(given, typical := medoid(given))
     pilots = every.take(np.flatnonzero(np.isin(every.owners, given.pilots(_PILOTS))))
     meter = Meter(_PASSES * len(pilots.owners) + len(every.owners), progress)
 
@@ -195,17 +209,17 @@ def guide(given: ContourSet, stiffness: float, threads: int, progress: Progress)
         chosen = _choose(given, candidates, positions, costs)
         return candidates.take(chosen), positions[chosen]
 
-    template = Template.of(given, every.take(np.array([medoid(given)])), np.linspace([0], [1], _NODES + 1).T)
+    template = Template.of(given, every.take(np.array([typical])), np.linspace([0], [1], _NODES + 1).T)
     for _ in range(_PASSES):
         template = Template.of(given, *matched(template, pilots))
     chosen, positions = matched(template, every)
 
     positions, backwards = positions + chosen.starts[:, None] / STEPS, chosen.backwards
-    if backwards.mean() > 0.5:  # the template runs against most contours
+    if not given.closed and np.mean(backwards != given.reversed) > 0.5:  # most run against the template
         positions, backwards = 1 - positions[:, ::-1], ~backwards
     if backwards.any():
-        curves = [curve[::-1] if turn else curve for curve, turn in zip(given.curves, backwards, strict=True)]
-        given = dataclasses.replace(given, curves=curves)
+        curves = start.turned_round(given.curves, backwards, closed=False)
+        given = dataclasses.replace(given, curves=curves, reversed=given.reversed != backwards)
     # A path moves in whole steps of the table, so each piece is averaged with its neighbours.
     lengths = np.pad(np.diff(positions), ((0, 0), (2, 2)), mode="wrap" if given.closed else "symmetric")
     return given, Warps(sliding_window_view(lengths, 5, axis=1) @ [1, 4, 6, 4, 1] / 16, positions[:, 0], 0.0)

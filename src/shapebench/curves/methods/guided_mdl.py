@@ -1,6 +1,8 @@
 """Our own method: a correspondence from features, refined by the description length of shapes and slides."""
 
 import functools
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,13 +17,16 @@ from . import spacing
 from .contour_set import MIN_GAP, ContourSet, check_count, check_gap, widened
 from .groupwise import descend
 from .guide import guide
-from .objective import Objective, check_cutoff, mode_cost, modes, slide_cost
+from .objective import Objective, check_cutoff, mode_cost, modes, slide_cost, slides_of
 from .warps import Level, Warps, hat_kernels
 
 _PIECES = 64
 _POINTS = 64
-_KERNELS = 32
-_COOLING = (10, 10**0.5, 1)  # each stage's cutoff, as a multiple of the last
+_STAGES = ((5, 16), (2, 32), (1, 32))  # each one's cutoff, as a multiple of the last, and its kernels
+_RANKS = (0, 1, 2, 4, 8, 16, 32, 64)
+_ENTRY = 3.0  # slides are kept only if they save this much, which is about what a mode costs
+_FULL_PRICE = 30  # modes
+_LEAST_SLOPE = 0.1
 _TOLERANCE = 1e-4
 _RIDGE = 1e-3
 
@@ -32,9 +37,9 @@ def guided_mdl(
     *,
     closed: bool,
     n_landmarks: int,
-    stiffness: float = 100.0,
+    stiffness: float = 20.0,
     cutoff: float = 0.0003,
-    slide_weight: float = 3.0,
+    slide_weight: float = 2.0,
     max_iterations: int = 25,
     even: bool = False,
     min_gap: float = MIN_GAP,
@@ -56,11 +61,15 @@ def guided_mdl(
     slide_weight = _checks.number(slide_weight, "slide_weight", least=0, most=1e6)
     max_iterations = _checks.count(max_iterations, "max_iterations", least=0)
     even, threads = _checks.flag(even, "even"), _threads.resolve(threads)
-    meter = Meter(len(_COOLING) + 2, progress)
+    meter = Meter(len(_STAGES) + 2, progress)
 
     given, warps = guide(ContourSet.of(contours, closed=closed), stiffness, threads, meter.part())
-    for factor in _COOLING:
-        warps = _stage(given, warps, factor * cutoff, slide_weight, max_iterations, meter.part())
+    # A small group has few modes, whose savings could never pay for any slide at its full price.
+    share = min((len(given) - 1) / _FULL_PRICE, 1)
+    warps = Stage.of(given, warps, _STAGES[0][0] * cutoff, slide_weight=0).denoised(warps, share * _ENTRY)
+    for factor, kernels in _STAGES:
+        stage = Stage.of(given, warps, factor * cutoff, share * slide_weight)
+        warps = stage.descended(warps, kernels, max_iterations, meter.part())
     parameters = given.even(n_landmarks) if even else spacing.fitted(given, warps, n_landmarks, min_gap)
     positions = spacing.positions_at(warps, parameters, closed=closed)
     landmarks = given.landmarks(widened(positions, min_gap / splines.n_segments(n_landmarks, closed), closed))
@@ -68,36 +77,65 @@ def guided_mdl(
     return landmarks
 
 
-def _stage(
-    given: ContourSet,
-    warps: Warps,
-    cutoff: float,
-    slide_weight: float,
-    max_iterations: int,
-    progress: Progress,
-) -> Warps:
-    """One descent, with the warps' knots and the objective's points dense where the contours bend."""
-    closed = given.closed
-    warps = Warps.through(warps.positions(spacing.by_curvature(given, warps, _PIECES)))
-    parameters = spacing.by_curvature(given, warps, _POINTS)[: _POINTS + (not closed)]
-    points, tangents = given.trace(warps.positions(parameters))
-    reference = preshapes.mean(preshapes.of(as_points(points)))
-    shapes, matrices = superimposed(as_points(points), as_points(reference))
-    tangents *= as_complex(matrices)[:, :1]
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The description length at one cutoff, of points that are dense where the contours bend.
 
-    cost = functools.partial(costs.determinant, cutoff=cutoff)
-    # A slide is sent as accurately as a shape: `cutoff` in all, which is this share of the length at a point.
-    accuracy = cutoff / np.abs(tangents).mean() / np.sqrt(len(parameters))
-    sliding = slide_cost(closed=closed, weight=slide_weight, accuracy=accuracy)
-    level = Level(warps, hat_kernels(_KERNELS, _PIECES, closed=closed), closed)
+    Attributes:
+        parameters: the points' common parameters.
+        hessian: (points, points), the Gauss-Newton matrix of an average contour's positions.
+    """
 
-    # A low cutoff makes some slides far dearer than others, so steps are measured by the model: this is the
-    # Gauss-Newton matrix of an average contour.
-    _, variances, vectors = modes(as_complex(shapes))
-    along = tangents.view(np.float64)
-    products = ((vectors * cost(variances)[1]) @ vectors.T) * (along.T @ along)
-    motions = level.motions(parameters)
-    metric = motions @ products.reshape(len(parameters), 2, -1, 2).sum(axis=(1, 3)) @ motions.T
-    metric += _RIDGE * metric.diagonal()[:-1].mean() / len(metric) * np.eye(len(metric))
-    objective = Objective(given, reference, (mode_cost(cost),), sliding)
-    return descend(objective, level, parameters, metric, max_iterations, _TOLERANCE, progress)
+    objective: Objective
+    parameters: Floats
+    hessian: Floats
+
+    @classmethod
+    def of(cls, given: ContourSet, warps: Warps, cutoff: float, slide_weight: float) -> Self:
+        parameters = spacing.by_curvature(given, warps, _POINTS)[: _POINTS + (not given.closed)]
+        points, tangents = given.trace(warps.positions(parameters))
+        reference = preshapes.mean(preshapes.of(as_points(points)))
+        shapes, matrices = superimposed(as_points(points), as_points(reference))
+        tangents *= as_complex(matrices)[:, :1]
+
+        cost = functools.partial(costs.determinant, cutoff=cutoff)
+        # Slides are sent as accurately as shapes: if every point slid this far, a shape would move by `cutoff`.
+        accuracy = cutoff / np.abs(tangents).mean() / np.sqrt(len(parameters))
+        sliding = slide_cost(closed=given.closed, weight=slide_weight, accuracy=accuracy)
+
+        _, variances, vectors = modes(as_complex(shapes))
+        along = tangents.view(np.float64)
+        products = ((vectors * cost(variances)[1]) @ vectors.T) * (along.T @ along)
+        hessian = products.reshape(len(parameters), 2, -1, 2).sum(axis=(1, 3))
+        return cls(Objective(given, reference, (mode_cost(cost),), sliding), parameters, hessian)
+
+    def denoised(self, warps: Warps, entry: float) -> Warps:
+        """The warps, with as many of their slides' principal components as give the shortest description.
+
+        Where features are faint, matching them mostly follows noise, which a descent is slow to undo. With no
+        component left, the correspondence is that of equal arc length.
+        """
+        positions = warps.positions(warps.knots())
+        slides = slides_of(positions, closed=self.objective.contours.closed)
+        components = np.linalg.eigh(slides.T @ slides)[1][:, ::-1]
+
+        def kept(rank: int) -> Warps:
+            dropped = slides @ components[:, rank:] @ components[:, rank:].T
+            floors = _LEAST_SLOPE * np.diff(warps.knots())
+            return Warps.through(widened(positions - dropped, floors, closed=False))
+
+        def length(rank: int) -> float:
+            # Rounding gives a tie to the fewest components.
+            return round(self.objective(kept(rank).positions(self.parameters))[0], 6) + entry * (rank > 0)
+
+        return kept(min(_RANKS, key=length))
+
+    def descended(self, warps: Warps, kernels: int, max_iterations: int, progress: Progress) -> Warps:
+        given = self.objective.contours
+        base = Warps.through(warps.positions(spacing.by_curvature(given, warps, _PIECES)))
+        level = Level(base, hat_kernels(kernels, _PIECES, closed=given.closed), given.closed)
+        # A low cutoff makes some slides far dearer than others, so steps are measured by the model.
+        motions = level.motions(self.parameters)
+        metric = motions @ self.hessian @ motions.T
+        metric += _RIDGE * metric.diagonal()[:-1].mean() / len(metric) * np.eye(len(metric))
+        return descend(self.objective, level, self.parameters, metric, max_iterations, _TOLERANCE, progress)

@@ -109,17 +109,21 @@ def curvature_cost(n_points: int, *, closed: bool, weight: float, smoothing: flo
     return evaluate
 
 
+def slides_of(positions: Floats, *, closed: bool) -> Floats:
+    """How far each point is from its mean position. A closed contour's start is arbitrary, and is no slide."""
+    slides: Floats = positions - positions.mean(axis=0)
+    return slides - slides.mean(axis=1, keepdims=True) if closed else slides
+
+
 def slide_cost(*, closed: bool, weight: float, accuracy: float) -> SlideCost:
     """`weight` ln(1 + v / accuracy²), where v is the mean variance of the points' positions.
 
     That is the form of the cost of sending the slides with a Gaussian fitted to them. The less the group
-    slides, the dearer each slide is. Where a closed contour starts is not charged.
+    slides, the dearer each slide is.
     """
 
     def evaluate(positions: Floats) -> tuple[float, Floats]:
-        slides = positions - positions.mean(axis=0)
-        if closed:
-            slides -= slides.mean(axis=1, keepdims=True)
+        slides = slides_of(positions, closed=closed)
         value, slope = costs.determinant(np.square(slides).mean(), accuracy)
         return weight * float(value), 2 * weight * slope / slides.size * slides
 

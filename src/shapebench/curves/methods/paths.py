@@ -11,7 +11,7 @@ from ..._types import Floats, Indices, Singles
 from ...overlap.kernels.compilation import kernel
 
 STRIDE = 4
-LONGEST = 12  # a step covers from 1 sample to this many
+LONGEST = 12  # a step covers up to this many samples
 
 
 def cheapest(template: Floats, features: Singles, charges: Floats, *, pinned: bool) -> tuple[Indices, Floats]:
@@ -21,12 +21,12 @@ def cheapest(template: Floats, features: Singles, charges: Floats, *, pinned: bo
         template: (features, nodes).
         features: (n, features, samples), where the samples reach equally far beyond the first and last nodes.
             That reach is the largest offset.
-        charges: for steps of 1 to `LONGEST` samples.
+        charges: for steps of 0 to `LONGEST` samples.
         pinned: whether the first and last offsets must be 0.
     """
     nodes = template.shape[1]
     width = features.shape[2] - STRIDE * (nodes - 1)
-    totals = np.full((nodes, width + LONGEST - 1), np.inf, np.float32)
+    totals = np.full((nodes, width + LONGEST), np.inf, np.float32)
     offsets, costs = np.empty((len(features), nodes), np.int64), np.empty((len(features), nodes))
     singles = (np.ascontiguousarray(a, np.float32) for a in (template, features, charges))
     _search(*singles, pinned, totals, offsets, costs)
@@ -47,14 +47,14 @@ def _search(
 
     The inner loops run over slices from 0, since the compiler vectorises those.
     """
-    nodes, width, margin = len(totals), totals.shape[1] - LONGEST + 1, LONGEST - STRIDE
+    nodes, width, margin = len(totals), totals.shape[1] - LONGEST, LONGEST - STRIDE
     for i in range(len(features)):
         for j in range(nodes):
             row = totals[j, margin:]
             for k in range(width):
                 row[k] = np.inf if j or (pinned and k != width // 2) else 0
-            for step in range(1, LONGEST + 1 if j else 0):
-                before, charge = totals[j - 1, LONGEST - step :], charges[step - 1]
+            for step in range(LONGEST + 1 if j else 0):
+                before, charge = totals[j - 1, LONGEST - step :], charges[step]
                 for k in range(width):
                     total = before[k] + charge
                     row[k] = total if total < row[k] else row[k]
@@ -70,8 +70,8 @@ def _search(
         for j in range(nodes - 1, -1, -1):
             offsets[i, j], costs[i, j] = at, totals[j, margin + at]
             best, least = STRIDE, np.inf
-            for step in range(1, LONGEST + 1 if j else 0):
-                total = totals[j - 1, at + LONGEST - step] + charges[step - 1]
+            for step in range(LONGEST + 1 if j else 0):
+                total = totals[j - 1, at + LONGEST - step] + charges[step]
                 if total < least:
                     best, least = step, total
             at += STRIDE - best

@@ -71,7 +71,7 @@ def fitted(given: ContourSet, warps: Warps, m: int, min_gap: float) -> Floats:
     """m parameters, moved from `by_curvature`'s for as long as the spline's error falls."""
     closed, segments = given.closed, splines.n_segments(m, given.closed)
     parameters, rows = by_curvature(given, warps, segments)[:m], given.pilots(_PILOTS)
-    knots = np.append(0, warps.lengths.mean(axis=0)).cumsum()
+    knots = warps.knots()
     at_knots = warps.positions(knots)[rows]
     movable = np.arange(m) if closed else np.arange(1, m - 1)
     for scale in _SWEEPS if m <= _MOST else ():

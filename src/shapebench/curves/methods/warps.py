@@ -47,6 +47,10 @@ class Warps:
         parts = pieces // self.lengths.shape[1]
         return type(self)(np.repeat(self.lengths / parts, parts, axis=1), self.origins, self.min_gap)
 
+    def knots(self) -> Floats:
+        """The common parameter at the ends of the pieces."""
+        return np.append(0, self.lengths.mean(axis=0)).cumsum()
+
     def covered(self, parameters: Floats) -> Floats:
         """(pieces, m): the share of each piece that lies before each of the common `parameters`."""
         mean = self.lengths.mean(axis=0)[:, None]
