@@ -38,7 +38,11 @@ def sound_template(order: Sequence[int], scans: Sequence[Mesh]) -> tuple[int, Me
     numbers = {i: euler_number(closed(scans[i])) for i in order[: 4 * _CANDIDATES]}
     usual, tried = statistics.mode(numbers.values()), []
     for i in [i for i, number in numbers.items() if number == usual][:_CANDIDATES]:
-        made, cells = remeshing.remeshed(closed(scans[i]), remeshing.LEAST_CELLS, np.random.default_rng(0))
+        # A mesh much finer than the scan's own would only follow the steps of its voxels.
+        most = max(2 * remeshing.LEAST_CELLS, len(scans[i].vertices))
+        made, cells = remeshing.remeshed(
+            closed(scans[i]), remeshing.LEAST_CELLS, np.random.default_rng(0), most
+        )
         tried.append((abs(euler_number(made) - usual), i, made, cells))
         if not tried[-1][0]:
             break

@@ -64,14 +64,20 @@ def marched(mesh: Mesh, cells: float, rng: np.random.Generator) -> Mesh:
     return Mesh((origin + spacing * made.vertices) @ axes.T, made.faces)
 
 
-def remeshed(mesh: Mesh, cells: float, rng: np.random.Generator) -> tuple[Mesh, float]:
-    """A mesh within MOST_DISTANCE of a closed one, of at least `cells`; and how many such a shape needs."""
+def remeshed(
+    mesh: Mesh, cells: float, rng: np.random.Generator, most_cells: float = math.inf
+) -> tuple[Mesh, float]:
+    """A mesh within MOST_DISTANCE of a closed one, of at least `cells`; and how many such a shape needs.
+
+    One of `most_cells` is taken however far it is.
+    """
     gauge = Gauge(_NOISE)
     while True:
         checkpoint()
         made = marched(mesh, cells, rng)
         distance = gauge.distance(mesh, made) if len(made.faces) else 1.0
-        needed = cells * min(distance / _AIMED, 4)  # the distance falls as the square of the spacing
-        if distance <= _PASSED:
+        # The distance falls as the square of the spacing.
+        needed = min(cells * min(distance / _AIMED, 4), most_cells)
+        if distance <= _PASSED or cells >= most_cells:
             return made, max(needed, LEAST_CELLS)
         cells = needed
