@@ -7,12 +7,13 @@ import numpy as np
 
 from .. import _checks, _threads, alignment
 from .._blas import single_threaded_blas
-from .._types import Progress
+from .._types import Floats, Progress
 from ..errors import InputError
 from ..findings import Finding, Fit, Spelling, Suspects, keyword, labels_of, survivors
 from ..model import PointDistributionModel
 from ..study.arguments import MethodLike
 from . import screening
+from .geometry import Locator
 from .kind import Surface
 from .mesh import Mesh, Volume, named
 from .mesh_sets import solids
@@ -78,7 +79,6 @@ def fit_surfaces(
         return _fit_vertices(meshes, odd, labels_of(surfaces, len(meshes)), mirror, suspects, spell)
 
     from ..specimens.correspond import put_in_correspondence
-    from .geometry import Locator
 
     scans = surfaces if hasattr(surfaces, "ids") else [mesh for _, mesh in meshes]
     found = put_in_correspondence(
@@ -87,7 +87,7 @@ def fit_surfaces(
     kind = found.model.kind
     assert isinstance(kind, Surface)
 
-    def carried(i: int) -> Any:
+    def carried(i: int) -> Floats:
         """The warp follows the landmarks, and the nearest points of the scan give the detail between them."""
         return Locator(found.aligned_shape(i)).nearest(kind.mesh(found.aligned[i]).vertices)
 
@@ -130,8 +130,7 @@ def _fit_vertices(
     if mirror and (flipped := screening.mirrored(vertices)).any():
         vertices[flipped, :, 0] *= -1
         remarks.append(Finding(used[flipped], screening.MIRRORED))
-    remedy = f"To mirror them, pass {spell('mirror', True)}."
-    while suspects != "keep" and (found := screening.screen(vertices, remedy)):
+    while suspects != "keep" and (found := screening.screen(vertices, screening.mirror_remedy(spell))):
         findings += [finding.among(used) for finding in found]
         used, before = survivors(findings, labels, suspects, spell), used
         vertices = vertices[np.isin(before, used)]

@@ -11,7 +11,7 @@ from .._threads import parallel_map
 from .._types import Floats, Indices, Progress, Singles
 from ..errors import InputError
 from ..findings import Finding, Screened, Spelling, Suspects, allowance, labels_of, survivors
-from . import oriented, screening
+from . import oriented, pose_search, screening
 from .closure import Closure
 from .mesh import Mesh, Surfaces, Volume, named
 from .mesh_sets import solid
@@ -22,7 +22,8 @@ from .topology import kept_faces, parts
 _SPECK = 0.01  # a part with less of a scan's area is always left off
 _FRAGMENT = 0.1  # and one with less than this, if most scans have no such part
 _FAR = 0.75, 7.0  # usual misses, and deviations, beyond the usual miss: such a scan is unlike the others
-_FEW = 16
+_FEW = 16  # scans that give the mean
+_UNLIKE = "some shapes are unlike the others in any pose: they are another structure, cut short, or damaged"
 _REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
 
 
@@ -53,13 +54,8 @@ def screened(
             flipped[others] = True
             remarks.append(Finding(others, screening.MIRRORED))
         else:
-            findings.append(
-                Finding(others, screening.MIRROR_IMAGES, f"To mirror them, pass {spell('mirror', True)}.")
-            )
-        fault = (
-            "some shapes are unlike the others in any pose: they are another structure, cut short, or damaged"
-        )
-        findings.append(Finding(unlike, fault))
+            findings.append(Finding(others, screening.MIRROR_IMAGES, screening.mirror_remedy(spell)))
+        findings.append(Finding(unlike, _UNLIKE))
     findings = [finding for finding in findings if len(finding.indices) and suspects != "keep"]
     used = survivors(findings, labels, suspects, spell)
     kept = [_reflected(meshes[i]) if flipped[i] else meshes[i] for i in used]
@@ -93,16 +89,16 @@ def _without_fragments(meshes: list[Mesh]) -> tuple[list[Mesh], list[Finding]]:
 
 def _mean(samples: list[Singles], threads: int) -> Singles:
     """Of a few scans, brought to one pose and one hand. A single scan's quirks would blur the tests."""
-    reference = samples[posing.typical(samples, threads)]
+    reference = samples[pose_search.typical(samples, threads)]
 
     def laid(points: Singles) -> Singles:
-        hands = [(hand, posing.search(reference, hand)) for hand in (points, points * _REFLECTION)]
-        hand, found = min(hands, key=lambda pair: pair[1].misses[0])
-        return oriented.moved(hand, found.poses.take(slice(1)).inverse())
+        hands = [(hand, pose_search.search(reference, hand)) for hand in (points, points * _REFLECTION)]
+        hand, found = min(hands, key=lambda pair: pair[1].miss)
+        return oriented.moved(hand, found.transform.inverse())
 
     few, mean = np.concatenate(parallel_map(laid, samples[:: len(samples) // _FEW + 1], threads)), reference
     for _ in range(2):
-        mean = oriented.mean(oriented.partners(few, np.tile(mean, (len(few), 1, 1)), posing.REACH))
+        mean = oriented.mean(oriented.partners(few, np.tile(mean, (len(few), 1, 1)), pose_search.REACH))
     mean[:, :3] = standardised(mean[:, :3].astype(float))
     return mean
 
@@ -112,7 +108,7 @@ def _misses(samples: list[Singles], threads: int, progress: Progress | None) -> 
     mean, meter = _mean(samples, threads), Meter(len(samples), progress)
 
     def misses(points: Singles) -> list[float]:
-        found = [posing.search(hand, points).misses[0] for hand in (mean, mean * _REFLECTION)]
+        found = [pose_search.search(hand, points).miss for hand in (mean, mean * _REFLECTION)]
         meter.part()(1)
         return found
 

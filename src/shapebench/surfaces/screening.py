@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import alignment
 from .._types import Floats
-from ..findings import Finding, allowance, gap_between_hands, sift
+from ..findings import Finding, Spelling, allowance, gap_between_hands, sift
 
 MIRROR_IMAGES = "some shapes are mirror images of the others, as left bones are of right ones"
 MIRRORED = "mirrored to match the majority"
@@ -24,13 +24,17 @@ _TIMES_THE_USUAL = 4.0
 _STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss
 
 
+def mirror_remedy(spell: Spelling) -> str:
+    return f"To mirror them, pass {spell('mirror', True)}."
+
+
 def screen(
-    shapes: Floats, mirror_remedy: str = "Mirror them before their landmarks are placed."
+    shapes: Floats, if_mirrored: str = "Mirror them before their landmarks are placed."
 ) -> list[Finding]:
     """The reasons to refuse (n, m, 3) `shapes`."""
 
     def mirrors(members: list[Floats]) -> Finding:
-        return Finding(np.flatnonzero(mirrored(np.array(members))), MIRROR_IMAGES, mirror_remedy)
+        return Finding(np.flatnonzero(mirrored(np.array(members))), MIRROR_IMAGES, if_mirrored)
 
     return sift(list(shapes), [_without_extent, mirrors, _unrelated, _strays])[0]
 

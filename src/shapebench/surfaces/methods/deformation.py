@@ -88,6 +88,8 @@ class Template:
         (p, _), places, normals = points.shape, points[:, :3], points[:, 3:]
         first = geometry.unit(np.cross(normals, np.eye(3)[abs(normals).argmin(axis=1)]))
         tangents = np.stack([first, np.cross(normals, first)], axis=1)
+        # A field's gradient is fitted to its neighbours by least squares. On a flat part they say nothing of
+        # the slope along the normal, so there is a small ridge.
         near = KDTree(places).query(places, _NEIGHBOURS + 1)[1]
         offsets = places[near] - places[near].mean(axis=1, keepdims=True)
         scatter = offsets.mT @ offsets
@@ -141,16 +143,15 @@ class Solver:
         (b, p, _), reach, grip = points.shape, self.stage.reach, self.stage.grip
 
         def terms(own: Singles, theirs: Singles) -> Singles:
-            """(12, b × q)."""
+            """What each of b × q pairs adds to the nine entries of A and the three of f."""
             own, theirs = (np.ascontiguousarray(side.reshape(-1, 6).T)[None] for side in (own, theirs))
             # Along the mean of the two normals, points of one sphere do not miss each other.
             steps, normals = theirs[:, :3] - own[:, :3], _unit(own[:, 3:] + theirs[:, 3:])
             misses = _dot(steps, normals)
-            scale = (
-                _ROBUST**2 * np.square(misses).reshape(b, -1).mean(axis=1).repeat(misses.size // b) + 1e-12
-            )
+            usual = np.square(misses).reshape(b, -1).mean(axis=1).repeat(misses.size // b)
+            scale = _ROBUST**2 * usual + 1e-12
             weights = _dot(own[:, 3:], theirs[:, 3:]).clip(0)[0] * scale / (scale + misses[0] ** 2)
-            weights *= b / 2 / misses.size
+            weights *= b / 2 / misses.size  # each direction has half the say
             result = np.empty((4, 3, misses.size), np.float32)
             np.multiply((weights * normals[0])[:, None], normals[0], out=result[:3])
             result[[0, 1, 2], [0, 1, 2]] += grip * weights
@@ -166,6 +167,7 @@ class Solver:
         return sums[:, :3], sums[:, 3]
 
     def _step(self, coefficients: Singles, springs: Singles, pulls: Singles) -> Singles:
+        """Preconditioned conjugate gradients, for each surface of the batch."""
         fields, b = self.template.fields, len(coefficients)
         residual = _times(pulls, fields.T).reshape(b, -1) - coefficients.reshape(b, -1) @ self.precision
         step, direction, previous = np.zeros_like(residual), np.zeros_like(residual), np.float32(1)
