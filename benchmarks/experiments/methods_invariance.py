@@ -3,11 +3,23 @@
 The real hands' column needs SHAPEBENCH_DATA.
 """
 
+import os
+
 import numpy as np
 
 import shapebench as sb
-from methods_gap import METHODS, arguments, models, print_table, scorer
+from methods_gap import REAL, arguments, print_table
 from shapebench.alignment import Similarities, plane_matrices
+
+
+def models():
+    real = {"real hands": REAL["real hands"]()} if os.environ.get("SHAPEBENCH_DATA") else {}
+    return real | {f"`{name}`": sb.load_model(name) for name in ("bump", "callosum")}
+
+
+def scorer(key, options):
+    """Scores landmarks on one challenge, all against the same samples of the truth."""
+    return lambda landmarks: sb.score(landmarks, key, rounds=0, threads=options.threads)
 
 
 def changes(name, key, score, rng):
@@ -31,12 +43,12 @@ def changes(name, key, score, rng):
 
 
 def main():
-    options = arguments(__doc__, repeats=1)
-    header, rows = ["method"], [[f"`{name}`"] for name in METHODS]
-    for label, truth in (models() | {"`callosum`": sb.load_model("callosum")}).items():
+    options = arguments(__doc__, repeats=1).parse_args()
+    header, rows = ["method"], [[f"`{name}`"] for name in options.methods]
+    for label, truth in models().items():
         keys = [sb.generate(truth, rng=seed)[1] for seed in range(options.repeats)]
         scorers = [scorer(key, options) for key in keys]
-        for name, row in zip(METHODS, rows, strict=True):
+        for name, row in zip(options.methods, rows, strict=True):
             found = [
                 changes(name, key, score, np.random.default_rng(key.seed))
                 for key, score in zip(keys, scorers, strict=True)

@@ -2,8 +2,9 @@
 
 A *candidate* is a contour with a start, or a direction, that a fit of the whole outline leaves possible. Each
 is matched to the template by dynamic programming, on the direction of the outline and on how it bends. The
-match's cost and the group's shape model then choose among a contour's candidates. The template begins as the
-medoid, and becomes the mean of the matched features. Each feature is weighted by its variance among them.
+match's cost chooses among a contour's candidates; for starts, so does the group's shape model. The template
+begins as the medoid, and becomes the mean of the matched features. The less a feature varies among those, the
+more it counts.
 """
 
 import dataclasses
@@ -19,6 +20,7 @@ from ..._types import Complexes, Floats, Indices, Progress
 from ...alignment import as_points
 from .. import preshapes, start
 from . import paths
+from .candidates import Candidates, directions
 from .contour_set import STEPS, ContourSet, medoid
 from .objective import modes
 from .warps import Warps
@@ -29,94 +31,26 @@ _LAP = 12  # a closed path has free ends, which it settles by running this many 
 _RISING = 0.999  # scales the offsets, so that nodes which share a sample keep their order
 _CHORDS = (4, 24)  # a bend is the turn between two chords of so many steps
 _LEAST_DEVIATION = 0.03  # of a feature, in radians, so that none is trusted without limit
-
-_DOUBT = 6  # a candidate's misfit is at most this many times the best one's, or the usual best
-_MOST_STARTS = 8
-_REVERSAL = 4  # an open contour is reversed only if that divides its cost by this
+_FIRST_DEVIATION = 0.2  # is assumed while the template is one contour, whose variation is unknown
+_REVERSAL = 2  # an open contour keeps its given direction, unless the other is this many times cheaper
 
 _PILOTS = 64  # the template is learnt from this many contours,
 _PASSES = 3  # in this many passes
-_BATCH = 64
-
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """Ways to read contours. The first n are each contour's best by the whole outline.
-
-    Attributes:
-        owners: the contours' indices.
-        starts: in steps of the table.
-        backwards: whether an open contour is read from its end.
-        turns: the factors that rotate them onto the mean.
-    """
-
-    owners: Indices
-    starts: Indices
-    backwards: np.typing.NDArray[np.bool_]
-    turns: Complexes
-
-    @classmethod
-    def of(cls, given: ContourSet, typical: int) -> Self:
-        z = given.preshapes(_NODES)
-        mean = preshapes.mean(z)
-        if given.closed:
-            overlaps = preshapes.overlaps_by_start(z, mean)
-        else:
-            overlaps = np.column_stack([z @ mean.conj(), z[:, ::-1] @ mean.conj()])
-        misfits, ways = 1 - np.abs(overlaps) ** 2, np.arange(overlaps.shape[1])
-        best = misfits.min(axis=1).clip(1e-9)
-        limits, found = _DOUBT * np.maximum(best, np.median(best)), []
-        for _ in range(min(_MOST_STARTS, len(ways))):
-            way = misfits.argmin(axis=1)
-            found.append(np.stack([np.arange(len(z)), way])[:, misfits.min(axis=1) <= limits])
-            # The matching itself can move a start this far, so nearer ones would only repeat it.
-            apart = np.abs(ways - way[:, None])
-            misfits[np.minimum(apart, len(ways) - apart) <= len(ways) // 14] = np.inf
-        if given.closed:
-            # A round outline says nothing of its start, so the one where its bends fit best is tried too.
-            as_given = cls(
-                *np.outer([1, 0], np.arange(len(z))), np.zeros(len(z), bool), np.ones(len(z), complex)
-            )
-            bends = features(given, as_given, 0)[:, 1, :-1]
-            starts = preshapes.overlaps_by_start(bends, bends[typical]).real.argmax(axis=1)
-            way = (np.rint(starts / paths.STRIDE).astype(np.int64) + found[0][1, typical]) % _NODES
-            owners, tried = np.hstack(found)
-            near = np.abs((tried - way[owners] + _NODES // 2) % _NODES - _NODES // 2) <= 3
-            found.append(np.delete(np.stack([np.arange(len(z)), way]), owners[near], axis=1))
-        owners, way = np.hstack(found)
-        turns = np.exp(-1j * np.angle(overlaps[owners, way]))
-        return cls(owners, way * paths.STRIDE * given.closed, (way == 1) & (not given.closed), turns)
-
-    def take(self, rows: Indices) -> Self:
-        return type(self)(self.owners[rows], self.starts[rows], self.backwards[rows], self.turns[rows])
-
-    def on_contours(self, positions: Floats) -> Floats:
-        """From positions as each candidate reads its contour to the contour's own."""
-        return np.where(self.backwards[:, None], 1 - positions, positions + self.starts[:, None] / STEPS)
+_BATCH = 64  # candidates are matched this many at a time
 
 
 def features(given: ContourSet, candidates: Candidates, margin: int) -> Complexes:
-    """(candidates, 3, samples): the direction, and a fine and a coarse bend, from `margin` steps before the
-    start to as many after the end.
+    """(candidates, 3, samples): the outline's direction, and how it bends at a fine and at a coarse scale.
 
-    Angles are held as unit complex numbers, which do not jump where a hairpin bends past half a turn.
+    There is a sample at each of the table's points, and `margin` more at both ends.
     """
-    z, pad = given.table[candidates.owners], margin + max(_CHORDS)
-    z = (z * candidates.turns[:, None]).astype(np.complex64)
-    if given.closed:
-        laps = sliding_window_view(np.tile(z[:, :-1], 3), STEPS + 2 * pad + 1, axis=1)
-        z = laps[np.arange(len(z)), (candidates.starts - pad) % STEPS]
-    else:
-        z[candidates.backwards] = z[candidates.backwards, ::-1]
-        z = np.pad(z, ((0, 0), (pad, pad)), mode="reflect", reflect_type="odd")
+    z = candidates.points(given, margin + max(_CHORDS))
 
     def at(shift: int) -> Complexes:
         return z[:, max(_CHORDS) + shift :][:, : STEPS + 2 * margin + 1]
 
     bends = [(at(chord) - at(0)) * (at(0) - at(-chord)).conj() for chord in _CHORDS]
-    angles = np.stack([at(_CHORDS[0]) - at(-_CHORDS[0]), *bends], axis=1)
-    angles *= 1 / (np.abs(angles) + 1e-20)
-    return angles
+    return directions(np.stack([at(_CHORDS[0]) - at(-_CHORDS[0]), *bends], axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +67,8 @@ class Template:
         samples = np.rint(nodes * STEPS).astype(np.int64)
         samples = samples % STEPS if given.closed else samples
         found = np.take_along_axis(features(given, candidates, 0), samples[:, None], axis=2)
-        if len(found) == 1:  # nothing is known of the variation, so a wide one is assumed
-            return cls(found[0], np.full(3, 0.2))
+        if len(found) == 1:
+            return cls(found[0], np.full(found.shape[1], _FIRST_DEVIATION))
         return cls(found.mean(axis=0), np.sqrt(found.var(axis=0).mean(axis=1) + _LEAST_DEVIATION**2))
 
     def match(self, given: ContourSet, candidates: Candidates, stiffness: float) -> tuple[Floats, Floats]:
@@ -166,53 +100,58 @@ def _least(values: Floats, owners: Indices) -> Indices:
     return order[np.unique(owners[order], return_index=True)[1]]
 
 
-def _choose(given: ContourSet, candidates: Candidates, positions: Floats, costs: Floats) -> Indices:
+def _choose_starts(given: ContourSet, candidates: Candidates, positions: Floats, costs: Floats) -> Indices:
     """Each contour's candidate with the least product of its cost and its squared Mahalanobis distance.
 
     A product needs no common scale for the two. Each half of the group is judged by a model of the other
     half, since a model would excuse a wrong choice that it had been fitted to.
     """
-    # Costs under 1 are round-off, which must not choose between the starts of a symmetric shape.
-    costs = costs.clip(1)
-    if not given.closed:
-        costs[candidates.backwards != given.reversed[candidates.owners]] *= _REVERSAL
     chosen = _least(costs, candidates.owners)
     if len(chosen) in (1, len(costs)):
         return chosen
-    z = given.trace(candidates.on_contours(positions[:, ::2]), candidates.owners)[0]
+    z = given.trace(positions[:, ::2] + candidates.starts[:, None] / STEPS, candidates.owners)[0]
     z = preshapes.posed(z, preshapes.mean(preshapes.of(as_points(z[chosen]))), any_start=False)
     halves = np.unique(candidates.owners, return_inverse=True)[1] % 2
+    products = costs.copy()
     for half in (0, 1):
         others = z[chosen[1 - half :: 2]]
         _, variances, vectors = modes(others)
         scores = (z[halves == half] - others.mean(axis=0)).view(np.float64) @ vectors
+        # The ridge stands for the modes that a small group has not shown.
         distances = np.square(scores) @ (1 / (variances + variances.mean() + 1e-9))
-        costs[halves == half] *= distances.clip(1)
-    return _least(costs, candidates.owners)
+        products[halves == half] *= distances.clip(1)
+    return _least(products, candidates.owners)
 
 
 def guide(given: ContourSet, stiffness: float, threads: int, progress: Progress) -> tuple[ContourSet, Warps]:
     """The contours, with any open ones reversed that run against the rest, and their first warps."""
-    every = Candidates.of(given, typical := medoid(given))
+    typical = medoid(given)
+    every = Candidates.of(given, typical)
     pilots = every.take(np.flatnonzero(np.isin(every.owners, given.pilots(_PILOTS))))
-    meter = Meter(_PASSES * len(pilots.owners) + len(every.owners), progress)
+    meter = Meter(_PASSES * len(pilots) + len(every), progress)
 
-    def matched(template: Template, candidates: Candidates) -> tuple[Candidates, Floats]:
+    def matched(template: Template, candidates: Candidates, reversal: float) -> tuple[Candidates, Floats]:
         def batch(rows: Indices) -> tuple[Floats, Floats]:
             found = template.match(given, candidates.take(rows), stiffness)
             meter.part(len(rows))(1)
             return found
 
-        count = len(candidates.owners)
-        batches = np.split(np.arange(count), range(_BATCH, count, _BATCH))
+        batches = np.split(np.arange(len(candidates)), range(_BATCH, len(candidates), _BATCH))
         positions, costs = map(np.concatenate, zip(*parallel_map(batch, batches, threads), strict=True))
-        chosen = _choose(given, candidates, positions, costs)
+        costs = costs.clip(1)  # less is round-off, which must not choose among a symmetric shape's candidates
+        if given.closed:
+            chosen = _choose_starts(given, candidates, positions, costs)
+        else:
+            against = candidates.backwards != given.reversed[candidates.owners]
+            usual = np.median(costs[_least(costs, candidates.owners)])  # a match cheaper than this is luck
+            chosen = _least(costs.clip(usual) * np.where(against, reversal, 1), candidates.owners)
         return candidates.take(chosen), positions[chosen]
 
-    template = Template.of(given, every.take(np.array([typical])), np.linspace([0], [1], _NODES + 1).T)
-    for _ in range(_PASSES):
-        template = Template.of(given, *matched(template, pilots))
-    chosen, positions = matched(template, every)
+    template = Template.of(given, every.take(np.array([typical])), np.linspace(0, 1, _NODES + 1)[None])
+    for done in range(_PASSES):
+        # One contour is lopsided by chance, which is no reason to reverse those that lean the other way.
+        template = Template.of(given, *matched(template, pilots, _REVERSAL if done else np.inf))
+    chosen, positions = matched(template, every, _REVERSAL)
 
     positions, backwards = positions + chosen.starts[:, None] / STEPS, chosen.backwards
     if not given.closed and np.mean(backwards != given.reversed) > 0.5:  # most run against the template

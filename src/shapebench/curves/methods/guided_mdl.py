@@ -1,4 +1,11 @@
-"""Our own method: a correspondence from features, refined by the description length of shapes and slides."""
+"""Our own method: a correspondence from features, refined by the description length of shapes and slides.
+
+1. `guide` finds each contour's start or direction, and a first warp.
+2. The warps are denoised, and then descend on the shared optimiser while the cutoff falls. The objective is
+   the determinant of the aligned shapes, plus a charge for sliding. Alignment hides a slide that imitates a
+   rotation, so without that charge landmarks would make it to be rid of a little variance.
+3. `spacing` chooses the landmarks' common parameters.
+"""
 
 import functools
 from dataclasses import dataclass
@@ -20,13 +27,12 @@ from .guide import guide
 from .objective import Objective, check_cutoff, mode_cost, modes, slide_cost, slides_of
 from .warps import Level, Warps, hat_kernels
 
-_PIECES = 64
-_POINTS = 64
+_PIECES = 64  # of a warp; the objective sees a point on each
 _STAGES = ((5, 16), (2, 32), (1, 32))  # each one's cutoff, as a multiple of the last, and its kernels
-_RANKS = (0, 1, 2, 4, 8, 16, 32, 64)
+_RANKS = (0, 1, 2, 4, 8, 16, 32, 64)  # the numbers of principal components of the slides that are tried
 _ENTRY = 3.0  # slides are kept only if they save this much, which is about what a mode costs
-_FULL_PRICE = 30  # modes
-_LEAST_SLOPE = 0.1
+_FULL_PRICE = 30  # slides are charged in full in a group with this many modes, and in proportion below
+_LEAST_SLOPE = 0.1  # of a warp, after components are dropped
 _TOLERANCE = 1e-4
 _RIDGE = 1e-3
 
@@ -92,14 +98,17 @@ class Stage:
 
     @classmethod
     def of(cls, given: ContourSet, warps: Warps, cutoff: float, slide_weight: float) -> Self:
-        parameters = spacing.by_curvature(given, warps, _POINTS)[: _POINTS + (not given.closed)]
+        # The points lie midway between the warps' knots, at which the objective would have no gradient.
+        parameters = spacing.by_curvature(given, warps, 2 * _PIECES)[1::2]
+        if not given.closed:
+            parameters = np.concatenate([[0], parameters, [1]])
         points, tangents = given.trace(warps.positions(parameters))
         reference = preshapes.mean(preshapes.of(as_points(points)))
         shapes, matrices = superimposed(as_points(points), as_points(reference))
         tangents *= as_complex(matrices)[:, :1]
 
         cost = functools.partial(costs.determinant, cutoff=cutoff)
-        # Slides are sent as accurately as shapes: if every point slid this far, a shape would move by `cutoff`.
+        # Slides are as accurate as shapes: if each point slid this far, a shape would move by `cutoff`.
         accuracy = cutoff / np.abs(tangents).mean() / np.sqrt(len(parameters))
         sliding = slide_cost(closed=given.closed, weight=slide_weight, accuracy=accuracy)
 
@@ -113,7 +122,7 @@ class Stage:
         """The warps, with as many of their slides' principal components as give the shortest description.
 
         Where features are faint, matching them mostly follows noise, which a descent is slow to undo. With no
-        component left, the correspondence is that of equal arc length.
+        component left, the correspondence is that of equal arc length. Any other is charged `entry`.
         """
         positions = warps.positions(warps.knots())
         slides = slides_of(positions, closed=self.objective.contours.closed)

@@ -110,7 +110,7 @@ def curvature_cost(n_points: int, *, closed: bool, weight: float, smoothing: flo
 
 
 def slides_of(positions: Floats, *, closed: bool) -> Floats:
-    """How far each point is from its mean position. A closed contour's start is arbitrary, and is no slide."""
+    """How far each point is from its mean position. A closed contour's start is no slide."""
     slides: Floats = positions - positions.mean(axis=0)
     return slides - slides.mean(axis=1, keepdims=True) if closed else slides
 

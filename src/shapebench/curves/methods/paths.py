@@ -14,7 +14,7 @@ STRIDE = 4
 LONGEST = 12  # a step covers up to this many samples
 
 
-def cheapest(template: Floats, features: Singles, charges: Floats, *, pinned: bool) -> tuple[Indices, Floats]:
+def cheapest(template: Floats, features: Floats, charges: Floats, *, pinned: bool) -> tuple[Indices, Floats]:
     """Each contour's best path: its (n, nodes) offsets, and what each node and the step to it cost.
 
     Args:
@@ -28,8 +28,8 @@ def cheapest(template: Floats, features: Singles, charges: Floats, *, pinned: bo
     width = features.shape[2] - STRIDE * (nodes - 1)
     totals = np.full((nodes, width + LONGEST), np.inf, np.float32)
     offsets, costs = np.empty((len(features), nodes), np.int64), np.empty((len(features), nodes))
-    singles = (np.ascontiguousarray(a, np.float32) for a in (template, features, charges))
-    _search(*singles, pinned, totals, offsets, costs)
+    singles = (np.ascontiguousarray(a, np.float32) for a in (template, features))
+    _search(*singles, tuple(charges.astype(np.float32)), pinned, totals, offsets, costs)
     return offsets - width // 2, np.diff(costs, axis=1, prepend=0)
 
 
@@ -37,7 +37,7 @@ def cheapest(template: Floats, features: Singles, charges: Floats, *, pinned: bo
 def _search(
     template: Singles,
     features: Singles,
-    charges: Singles,
+    charges: tuple[np.float32, ...],
     pinned: bool,
     totals: Singles,
     offsets: Indices,
@@ -51,13 +51,17 @@ def _search(
     for i in range(len(features)):
         for j in range(nodes):
             row = totals[j, margin:]
-            for k in range(width):
-                row[k] = np.inf if j or (pinned and k != width // 2) else 0
-            for step in range(LONGEST + 1 if j else 0):
-                before, charge = totals[j - 1, LONGEST - step :], charges[step]
+            if j == 0:
                 for k in range(width):
-                    total = before[k] + charge
-                    row[k] = total if total < row[k] else row[k]
+                    row[k] = np.inf if pinned and k != width // 2 else 0
+            else:
+                before = totals[j - 1]
+                for k in range(width):
+                    lowest = before[k] + charges[LONGEST]
+                    for shorter in range(1, LONGEST + 1):
+                        total = before[k + shorter] + charges[LONGEST - shorter]
+                        lowest = total if total < lowest else lowest
+                    row[k] = lowest
             for f in range(len(template)):
                 samples, wanted = features[i, f, STRIDE * j :], template[f, j]
                 for k in range(width):
