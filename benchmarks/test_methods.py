@@ -1,4 +1,5 @@
 """Each optimising method takes under a minute on 800 contours, and about ten times as long on 8,000.
+guided-mdl takes at most three times as long as e-mdl.
 
 SHAPEBENCH_BENCH_SHAPES sets the smaller count, for a quick trial.
 """
@@ -12,7 +13,7 @@ import pytest
 import shapebench as sb
 from shapebench import quality
 
-METHODS = ["sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
+METHODS = ["guided-mdl", "sdi", "t-mdl", "e-mdl", "e-mdl-cur", "euc", "determinant", "mdl"]
 N_SHAPES = int(os.environ.get("SHAPEBENCH_BENCH_SHAPES", 800))
 
 
@@ -26,9 +27,9 @@ def timed(function, *args, **options):
     return function(*args, **options), time.perf_counter() - start
 
 
-def run(name, key):
-    given = key.challenge
-    return timed(sb.methods.get(name), given.contours, closed=given.closed, n_landmarks=given.n_landmarks)
+def run(name, key, **options):
+    given, method = key.challenge, sb.methods.get(name)
+    return timed(method, given.contours, closed=given.closed, n_landmarks=given.n_landmarks, **options)
 
 
 def check(landmarks, key):
@@ -43,6 +44,17 @@ def test_under_a_minute(benchmark, name, truth):
     landmarks, seconds = benchmark.pedantic(run, (name, key))
     check(landmarks, key)
     assert seconds < 60
+
+
+@pytest.mark.parametrize("truth", sb.truths.SUITES["standard"])
+def test_guided_mdl_on_one_thread_takes_at_most_three_times_as_long_as_e_mdl(benchmark, truth):
+    benchmark.group = f"guided-mdl on one thread, n = {N_SHAPES}"
+    key = key_of(truth, N_SHAPES)
+    run("guided-mdl", key_of(truth, 10))  # compiles its kernel
+    landmarks, seconds = benchmark.pedantic(run, ("guided-mdl", key), {"threads": 1})
+    check(landmarks, key)
+    benchmark.extra_info["ratio to e-mdl"] = ratio = seconds / run("e-mdl", key)[1]
+    assert ratio <= 3
 
 
 @pytest.mark.parametrize("name", METHODS)

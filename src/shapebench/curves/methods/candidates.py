@@ -80,7 +80,8 @@ def directions(z: Complexes) -> Complexes:
 
 def _apart(a: Indices, b: Indices) -> Indices:
     """The number of points between starts, the shorter way round."""
-    return np.minimum((a - b) % _POINTS, (b - a) % _POINTS)
+    apart: Indices = np.minimum((a - b) % _POINTS, (b - a) % _POINTS)
+    return apart
 
 
 def _in_doubt(overlaps: Complexes, apart: int) -> tuple[Indices, Indices]:
