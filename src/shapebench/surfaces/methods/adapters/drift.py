@@ -26,6 +26,7 @@ def drift_3d(
     n_points: int = 2048,
     tolerance: float = 1e-7,
     max_iterations: int = 100,
+    sigma2: float | None = 0.1,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Floats:
@@ -37,10 +38,14 @@ def drift_3d(
         n_points: evenly spread samples of each surface that the template is drawn to.
         tolerance: the change in the mixture's variance, in squared rms radii, at which a fit stops.
         max_iterations: of each fit.
+        sigma2: the mixture's first variance, in squared rms radii. None is the package's own, about 0.7,
+            which flattens the template so far that it may unfold as its mirror image.
     """
     n_landmarks, cores = _checks.count(n_landmarks, "n_landmarks", least=3), _threads.resolve(threads)
     n_points, size = _checks.count(n_points, "n_points", least=8), max(n_landmarks, _LEAST_TEMPLATE)
-    moved = drifting("pycpd-3d", alpha=alpha, beta=beta, tolerance=tolerance, max_iterations=max_iterations)
+    moved = drifting(
+        "pycpd-3d", alpha=alpha, beta=beta, tolerance=tolerance, max_iterations=max_iterations, sigma2=sigma2
+    )
     _checks.require_memory(64 * cores * size * max(size, n_points), f"pycpd on {size:,} points")
 
     def prepare(together: Posed) -> Callable[[Target], Floats]:
