@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import real_data
 import shapebench as sb
 from methods.method_cases import assert_gradient, lumps
 from shapebench import alignment
@@ -82,6 +83,12 @@ def test_a_knob_gives_round_outlines_their_start():
     contours = [np.roll(points, rng.integers(300), axis=0) for points in alignment.as_points(z)]
     found = alignment.as_complex(guided_mdl(contours, closed=True, n_landmarks=32))
     assert np.abs(np.angle(found / found[0])).max() < 0.2
+
+
+def test_cells_which_share_no_feature_are_not_turned_to_match_by_chance():
+    cells = real_data.cells()
+    baseline = score(*solve(cells, 100, sb.methods.get("arc-length")))
+    assert score(*solve(cells, 100)).distance < 1.1 * baseline.distance
 
 
 @pytest.mark.parametrize(("knob", "reversed_rows"), [(0, []), (0.15, [0, 3, 4, 9, 17, 20, 21])])

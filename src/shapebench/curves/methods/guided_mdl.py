@@ -33,6 +33,7 @@ _RANKS = (0, 1, 2, 4, 8, 16, 32, 64)  # the numbers of principal components of t
 _ENTRY = 3.0  # slides are kept only if they save this much, which is about what a mode costs
 _FULL_PRICE = 30  # slides are charged in full in a group with this many modes, and in proportion below
 _LEAST_SLOPE = 0.1  # of a warp, after components are dropped
+_FAR = np.radians(30)  # a start that features move so far round its contour has to be paid for
 _TOLERANCE = 1e-4
 _RIDGE = 1e-3
 
@@ -73,6 +74,8 @@ def guided_mdl(
     # A small group has few modes, whose savings could never pay for any slide at its full price.
     share = min((len(given) - 1) / _FULL_PRICE, 1)
     warps = Stage.of(given, warps, _STAGES[0][0] * cutoff, slide_weight=0).denoised(warps, share * _ENTRY)
+    if closed:
+        warps = _with_sound_starts(given, warps, _STAGES[0][0] * cutoff)
     for factor, kernels in _STAGES:
         stage = Stage.of(given, warps, factor * cutoff, share * slide_weight)
         warps = stage.descended(warps, kernels, max_iterations, meter.part())
@@ -81,6 +84,21 @@ def guided_mdl(
     landmarks = given.landmarks(widened(positions, min_gap / splines.n_segments(n_landmarks, closed), closed))
     meter.part()(1)
     return landmarks
+
+
+def _with_sound_starts(given: ContourSet, warps: Warps, cutoff: float) -> Warps:
+    """Equal arc length in place of `warps`, if those move a start far and give no shorter a description.
+
+    Round outlines with nothing in common have features too, but matching those only turns them at random.
+    """
+    shifts = np.exp(2j * np.pi * warps.positions(given.even(_PIECES)).mean(axis=1))
+    if np.abs(np.angle(shifts * shifts.sum().conj())).max() < _FAR:
+        return warps
+
+    def length(tried: Warps) -> float:
+        return Stage.of(given, tried, cutoff, slide_weight=0).length(tried)
+
+    return min(Warps.identity(len(given), 0.0), warps, key=length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +136,10 @@ class Stage:
         hessian = products.reshape(len(parameters), 2, -1, 2).sum(axis=(1, 3))
         return cls(Objective(given, reference, (mode_cost(cost),), sliding), parameters, hessian)
 
+    def length(self, warps: Warps) -> float:
+        """The objective's value, rounded so that round-off breaks no tie."""
+        return round(self.objective(warps.positions(self.parameters))[0], 6)
+
     def denoised(self, warps: Warps, entry: float) -> Warps:
         """The warps, with as many of their slides' principal components as give the shortest description.
 
@@ -133,11 +155,7 @@ class Stage:
             floors = _LEAST_SLOPE * np.diff(warps.knots())
             return Warps.through(widened(positions - dropped, floors, closed=False))
 
-        def length(rank: int) -> float:
-            # Rounding gives a tie to the fewest components.
-            return round(self.objective(kept(rank).positions(self.parameters))[0], 6) + entry * (rank > 0)
-
-        return kept(min(_RANKS, key=length))
+        return kept(min(_RANKS, key=lambda rank: self.length(kept(rank)) + entry * (rank > 0)))
 
     def descended(self, warps: Warps, kernels: int, max_iterations: int, progress: Progress) -> Warps:
         given = self.objective.contours
