@@ -15,10 +15,6 @@ from surface_validity import surface_truths
 BASELINE, METHODS = "closest-point", ["template", "particles"]
 
 
-def mean(study, method, measure):
-    return np.mean([getattr(score, measure) for score in study.scores(method)])
-
-
 def gap_closed(study, method):
     """Of the baseline's: over all repeats, and the least in any one."""
     own, baseline, oracle = (
@@ -41,28 +37,22 @@ def main(folder):
             {"it": truth}, names, repeats=5, rounds=0, rng=0, out=out, workers=1
         )
         standings = {standing.method: standing for standing in study.ranking().standings}
-        spread = f"{1000 * mean(study, 'oracle', 'spread'):.0f}"
+        spread = f"{1000 * np.mean([score.spread for score in study.scores('oracle')]):.0f}"
         cells = [cell(standings[name]) for name in ("oracle", *names)]
         row([label, spread, *cells, *(gap_closed(study, name) for name in METHODS)])
 
-    print("\nCorrespondence error, and turned shapes. Then one challenge in any rotation.")
+    print(
+        "\nCorrespondence errors, with any turned shapes. The last two are of one challenge in any rotation."
+    )
     for label, truth in surface_truths().items():
-        out = Path(folder, label.strip("`") + " turned")
-        turned = sb.run_study(
-            {"it": truth}, METHODS, repeats=1, rounds=0, rng=0, max_rotation=180, out=out, workers=1
-        )
-        row(
-            [
-                label,
-                *(errors(studies[label], name) for name in names),
-                *(errors(turned, name) for name in METHODS),
-            ]
-        )
+        options = {"n_shapes": 100, "max_rotation": 180, "n_samples": 20, "rounds": 0, "rng": 0}
+        turned = [[sb.evaluate(name, truth, **options)] for name in METHODS]
+        row([label, *map(errors, [*map(studies[label].scores, names), *turned])])
 
 
-def errors(study, method):
-    turned = sum(len(score.turned) for score in study.scores(method))
-    return f"{mean(study, method, 'correspondence_error'):.1%}" + f" ({turned} turned)" * bool(turned)
+def errors(scores):
+    error, turned = np.mean([s.correspondence_error for s in scores]), sum(len(s.turned) for s in scores)
+    return f"{error:.1%}" + f" ({turned} turned)" * bool(turned)
 
 
 if __name__ == "__main__":
