@@ -16,6 +16,8 @@ from .deformation import Solver, Stage, Template, smooth_fields
 
 _POINTS = 1024  # of the template, at the least
 _MODES = 32  # of the group's own, that a prior takes in; and at most a third as many as there are surfaces
+_POSE_DEVIATION = 10.0  # in radians and rms radii: as good as unlimited
+_RIDGE = 1e-5
 
 # From a rigid pose, the template is at first stiff, and pairs heed the normals. Later rounds only refine.
 FIRST = (
@@ -74,26 +76,42 @@ def registered(
         return oriented.landed(movable.deformed(coefficients[batch]), posed.samples[batch])
 
     for stages in rounds:
-        movable, precision = Template.of(mean, fields), _precision(coefficients, fields)
-        solvers = Solver.each(movable, stages, precision, threads)
+        movable, cheap = Template.of(mean, fields), (_poses(mean, fields), _modes(coefficients, fields))
+        solvers = Solver.each(movable, stages, _precision(np.concatenate(cheap)), threads)
         found = np.concatenate(_threads.parallel_map(fit, batches, threads))
         mean = oriented.mean(found)
         coefficients -= coefficients.mean(axis=0)
     return found.take(geometry.farthest(mean[:, :3], n_points), axis=1)
 
 
-def _precision(coefficients: Singles, fields: Singles) -> Floats:
-    """The inverse of the prior's covariance: the smooth fields' own, plus that of the group's main modes.
+def _precision(directions: Floats) -> Floats:
+    """The inverse of the prior's covariance, which is I plus that along these (r, 3k) rows of coefficients."""
+    inner = np.eye(len(directions)) + directions @ directions.T
+    return np.asarray(np.eye(directions.shape[1]) - directions.T @ np.linalg.solve(inner, directions))
 
-    The group's is scaled so that the two have one trace. Every mode would let each fit vouch for itself.
+
+def _poses(points: Singles, fields: Singles) -> Floats:
+    """The coefficients of small turns, shifts and growth, which are to cost nothing.
+
+    A rigid fit turns a smooth shape to hide some of its variation. If turning back were charged for, every
+    landmark would stay slid by that much.
+    """
+    places, basis = points[:, :3].astype(float), fields.astype(float)
+    axes = np.broadcast_to(np.eye(3)[:, None], (3, *places.shape))
+    moves = np.concatenate([np.cross(axes, places), axes, places[None]])
+    gram = basis @ basis.T + _RIDGE * len(places) * np.eye(len(basis))
+    return np.asarray(_POSE_DEVIATION * np.linalg.solve(gram, basis @ moves).mT.reshape(len(moves), -1))
+
+
+def _modes(coefficients: Singles, fields: Singles) -> Floats:
+    """The group's main ones, scaled so that all its modes together would weigh as much as the smooth fields.
+
+    Taking them all would let each fit vouch for itself.
     """
     flat = coefficients.reshape(len(coefficients), -1).astype(float)
     if not (count := min(_MODES, len(flat) // 3)) or not flat.any():
-        return np.eye(flat.shape[1])
+        return flat[:0]
     # The main modes are those that move the points most. This factor gives a field's size as a plain norm.
     moves = (coefficients @ np.asarray(np.linalg.qr(fields.T, mode="r")).T).reshape(flat.shape).astype(float)
     scores = np.linalg.qr(moves @ principal_axes(moves)[1][:count].T)[0]
-    modes = scores.T @ flat / np.sqrt(np.square(flat).sum(axis=0).mean())
-    return np.asarray(
-        np.eye(flat.shape[1]) - modes.T @ np.linalg.solve(np.eye(count) + modes @ modes.T, modes)
-    )
+    return np.asarray(scores.T @ flat / np.sqrt(np.square(flat).sum(axis=0).mean()))
