@@ -169,7 +169,7 @@ def test_the_commands_from_meshes_to_a_score(cli):
 
 def test_the_suite_runs_the_four_truths_with_the_baseline(cli):
     found = cli(
-        "run --suite surfaces --shapes 3 --landmarks 30 --samples 4 --rounds 0 --repeats 1 --workers 1"
+        "run --suite surfaces -m closest-point --shapes 3 --landmarks 30 --samples 4 --rounds 0 --repeats 1"
     )
     assert all(f"{name}:" in found for name in sb.truths.SUITES["surfaces"])
     assert found.count("\nclosest-point ") >= 4
