@@ -14,8 +14,8 @@ import scan_ruins  # isort: skip
 
 # name: (scans in a set, how many are ruined, the ruin)
 CASES = {
-    "sound, n = 4": (4, 0, None),
-    "sound": (16, 0, None),
+    "4 sound": (4, 0, None),
+    "all sound": (16, 0, None),
     "one mirrored": (16, 1, scan_ruins.mirrored),
     "half mirrored": (16, 8, scan_ruins.mirrored),
     "one cut in half": (16, 1, scan_ruins.halved),
