@@ -1,8 +1,7 @@
 """`particles`: points that spread over each surface while the group's determinant falls (after Cates et al.).
 
 The objective is the entropy of the group's shapes, ½ ln det(C + αI), less the weighted entropy of each
-surface's particles. Every step takes both gradients, as Cates et al. scale them, and puts the particles back
-on their surfaces.
+surface's particles. Every step goes down both gradients, and puts the particles back on their surfaces.
 """
 
 from typing import Any
