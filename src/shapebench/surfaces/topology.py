@@ -10,7 +10,7 @@ from .mesh import Mesh
 
 
 def parts(mesh: Mesh) -> tuple[Indices, Floats]:
-    """The connected part that each face is in, counted from the largest; and each part's share of the area."""
+    """The connected part that each face is in, from the largest; and each part's share of the area."""
     labels = components(len(mesh.vertices), mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel())
     labels = np.unique(labels[mesh.faces[:, 0]], return_inverse=True)[1]
     areas = np.bincount(labels, np.linalg.norm(geometry.face_normals(mesh), axis=1))

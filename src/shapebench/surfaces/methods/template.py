@@ -85,7 +85,7 @@ def registered(
 
 
 def _precision(directions: Floats) -> Floats:
-    """The inverse of the prior's covariance, which is I plus that along these (r, 3k) rows of coefficients."""
+    """The inverse of the prior's covariance, which is I plus that along (r, 3k) rows of coefficients."""
     inner = np.eye(len(directions)) + directions @ directions.T
     return np.asarray(np.eye(directions.shape[1]) - directions.T @ np.linalg.solve(inner, directions))
 
