@@ -60,7 +60,8 @@ def _of_cloud(cloud: Floats, n: int) -> tuple[Floats, Floats]:
     a, b = np.arange(count).repeat(k - 1), near[:, 1:].ravel()
     steps = geometry.unit(points[b] - points[a])
     doubt = 2 - abs(np.vecdot(normals[a], normals[b])) + abs(np.vecdot(steps, normals[[a, b]])).sum(axis=0)
-    tree = csgraph.minimum_spanning_tree(coo_array((doubt, (a, b)), shape=(count, count)))
+    ends = a.astype(np.int32), b.astype(np.int32)  # SciPy 1.13 takes no other indices here
+    tree = csgraph.minimum_spanning_tree(coo_array((doubt, ends), shape=(count, count)))
     # Node i is point i as it is, and node count + i is that point flipped. Nodes that agree are joined.
     a, b = tree.nonzero()
     clash = count * (np.vecdot(normals[a], normals[b]) < 0)
