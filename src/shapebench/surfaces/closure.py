@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Floats, Indices
 from ._native import is_closed
@@ -97,6 +98,16 @@ def components(n: int, a: Indices | Faces, b: Indices | Faces) -> Indices:
     return np.asarray(csgraph.connected_components(joins, directed=False)[1], np.int64)
 
 
+def sides(n: int, a: Indices, b: Indices, clash: NDArray[np.bool_]) -> Indices:
+    """(2, n) labels, for n things as they are and for them flipped. Those with one label agree.
+
+    `a[k]` and `b[k]` are neighbours, which `clash` unless one of them is flipped.
+    """
+    shifts = n * clash
+    labels = components(2 * n, np.concatenate([a, a + n]), np.concatenate([b + shifts, b + n - shifts]))
+    return labels.reshape(2, n)
+
+
 def _consistent(faces: Faces) -> Faces:
     """In each connected part, the faces that are wound against the majority are flipped."""
     if is_closed(faces):
@@ -111,11 +122,7 @@ def _consistent(faces: Faces) -> Faces:
     order = keys.argsort(kind="stable")
     _, first, count = np.unique(keys[order], return_index=True, return_counts=True)
     one, other = order[first[count == 2]], order[first[count == 2] + 1]
-    # Node k is face k as it is, and node n + k is that face flipped. Nodes that agree are joined.
-    clash = n * (starts[one] == starts[other])
-    a, b = one // 3, other // 3
-    labels = components(2 * n, np.concatenate([a, a + n]), np.concatenate([b + clash, b + n - clash]))
-    kept, flipped = labels[:n], labels[n:]
+    kept, flipped = sides(n, one // 3, other // 3, starts[one] == starts[other])
     votes = np.bincount(kept, minlength=2 * n) * 2 * n - np.arange(2 * n)  # labels settle a tie
     return np.where((votes[kept] < votes[flipped])[:, None], faces[:, ::-1], faces)
 

@@ -15,7 +15,7 @@ from ..study.arguments import MethodLike
 from . import screening
 from .geometry import Locator
 from .kind import Surface
-from .mesh import Mesh, Volume, named
+from .mesh import Mesh, Surfaces, meshed, named
 from .mesh_sets import solids
 
 
@@ -68,9 +68,9 @@ def fit_surfaces(
     given = named(surfaces, "surfaces")
     if len(given) < 2:
         raise InputError(f"a model needs at least 2 surfaces, got {len(given)}")
-    meshes = [(name, Mesh.of(s.mesh() if isinstance(s, Volume) else s, name)) for name, s in given]
-    odd = _odd_ones([mesh for _, mesh in meshes])
-    if method is None and 2 * len(odd) < len(meshes):
+    meshes = [(name, Mesh.of(meshed(s), name)) for name, s in given]
+    scans = [mesh for _, mesh in meshes]
+    if method is None and 2 * len(odd := _odd_ones(scans)) < len(meshes):
         if n_landmarks is not None:
             raise InputError(
                 "the meshes are in correspondence, so their vertices are the landmarks. To place others, "
@@ -80,9 +80,9 @@ def fit_surfaces(
 
     from ..specimens.correspond import put_in_correspondence
 
-    scans = surfaces if hasattr(surfaces, "ids") else [mesh for _, mesh in meshes]
+    shapes = Surfaces(scans, surfaces.ids) if hasattr(surfaces, "ids") else scans
     found = put_in_correspondence(
-        Surface(), scans, method, n_landmarks, mirror, suspects, spell, threads=threads, progress=progress
+        Surface(), shapes, method, n_landmarks, mirror, suspects, spell, threads=threads, progress=progress
     )
     kind = found.model.kind
     assert isinstance(kind, Surface)

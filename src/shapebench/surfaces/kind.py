@@ -23,7 +23,7 @@ from ..kind import Correspondence, Kind
 from ..model import PointDistributionModel, principal_axes
 from . import files, geometry, presentation, rotations, warp
 from .closure import Closure, applied, closed
-from .mesh import MAX_FACES, Faces, Mesh, Volume, checked_faces, is_mesh
+from .mesh import MAX_FACES, Faces, Mesh, Volume, checked_faces, is_mesh, meshed
 from .mesh_sets import DrawnMeshes, ListedMeshes, solid
 from .truths import DESCRIPTIONS, SUITES
 
@@ -224,7 +224,7 @@ class Surface(Kind):
 
     @classmethod
     def generated(cls, shapes: Iterable[tuple[str, Any]]) -> list[Any]:
-        meshes = ((name, shape.mesh() if isinstance(shape, Volume) else shape) for name, shape in shapes)
+        meshes = ((name, meshed(shape)) for name, shape in shapes)
         return [solid(closed(Mesh.of(mesh, name)), name) for name, mesh in meshes]
 
     @classmethod

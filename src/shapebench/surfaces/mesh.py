@@ -102,6 +102,11 @@ class Volume:
         return f"<Volume: {' × '.join(map(str, self.mask.shape))} voxels of {self.spacing:.3g}>"
 
 
+def meshed(shape: Any) -> Any:
+    """A volume's surface. Any other shape stays as it is."""
+    return shape.mesh() if isinstance(shape, Volume) else shape
+
+
 Member = TypeVar("Member", Mesh, Volume)
 
 

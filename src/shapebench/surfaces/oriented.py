@@ -10,7 +10,7 @@ import numpy as np
 from .._types import Floats, Indices, Singles
 from ..alignment import Similarities
 from . import _native, geometry
-from .closure import Closure, components
+from .closure import Closure, sides
 from .mesh import Mesh
 
 _GROUP = 8  # points that the search takes together, so their order does not matter
@@ -35,12 +35,12 @@ def _on_mesh(mesh: Mesh, n: int) -> tuple[Floats, Floats]:
     """Each face gets its share of the points. An open mesh's caps say which way is out, and get none."""
     closure = Closure.of(mesh)
     whole, own = closure.mesh(mesh.vertices), closure.uncapped(mesh.vertices)
-    sides = geometry.face_normals(own)
-    covered, steps = np.sqrt(np.vecdot(sides, sides)).cumsum(), np.arange(n) + 0.5
+    facing = geometry.face_normals(own)
+    covered, steps = np.sqrt(np.vecdot(facing, facing)).cumsum(), np.arange(n) + 0.5
     u, v = np.outer([1 / _PLASTIC, 1 / _PLASTIC**2], steps) % 1
     weights = np.column_stack([1 - np.sqrt(u), np.sqrt(u) * v, np.sqrt(u) * (1 - v)])
     feet = geometry.Feet(np.searchsorted(covered, steps / n * covered[-1]), weights, np.zeros(n))
-    normals = geometry.outwards(whole) * geometry.unit(geometry.at_vertices(own, sides))
+    normals = geometry.outwards(whole) * geometry.unit(geometry.at_vertices(own, facing))
     return feet.on(own), feet.on(Mesh(normals, own.faces))
 
 
@@ -62,14 +62,11 @@ def _of_cloud(cloud: Floats, n: int) -> tuple[Floats, Floats]:
     doubt = 2 - abs(np.vecdot(normals[a], normals[b])) + abs(np.vecdot(steps, normals[[a, b]])).sum(axis=0)
     ends = a.astype(np.int32), b.astype(np.int32)  # SciPy 1.13 takes no other indices here
     tree = csgraph.minimum_spanning_tree(coo_array((doubt, ends), shape=(count, count)))
-    # Node i is point i as it is, and node count + i is that point flipped. Nodes that agree are joined.
     a, b = tree.nonzero()
-    clash = count * (np.vecdot(normals[a], normals[b]) < 0)
-    joins = np.concatenate([a, a + count]), np.concatenate([b + clash, b + count - clash])
-    labels = components(2 * count, *joins)
+    labels = sides(count, a, b, np.vecdot(normals[a], normals[b]) < 0)
     flux = np.vecdot(normals, points - points.mean(axis=0))
-    votes = np.bincount(labels, np.concatenate([flux, -flux]))
-    normals[votes[labels[:count]] < 0] *= -1
+    votes = np.bincount(labels.ravel(), np.concatenate([flux, -flux]))
+    normals[votes[labels[0]] < 0] *= -1
     return np.resize(points, (n, 3)), np.resize(normals, (n, 3))
 
 

@@ -1,10 +1,9 @@
 """Screening a user's surfaces that are not in correspondence, before a method places landmarks on them."""
 
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from .. import _checks
 from .._blas import single_threaded_blas
 from .._progress import Meter
 from .._threads import parallel_map
@@ -13,7 +12,7 @@ from ..errors import InputError
 from ..findings import Finding, Screened, Spelling, Suspects, allowance, labels_of, survivors
 from . import oriented, pose_search, screening
 from .closure import Closure
-from .mesh import Mesh, Surfaces, Volume, named
+from .mesh import Mesh, Surfaces, meshed, named
 from .mesh_sets import solid
 from .methods import posing
 from .registration import standardised
@@ -37,8 +36,6 @@ def screened(
     Raises:
         ScreeningError: for mirror images, and for scans that are unlike the others in any pose.
     """
-    mirror = _checks.flag(mirror, "mirror")
-    _checks.choice(suspects, "suspects", get_args(Suspects))
     given = named(surfaces, "surfaces")
     if len(given) < 2:
         raise InputError(f"a model needs at least 2 surfaces, got {len(given)}")
@@ -65,7 +62,7 @@ def screened(
 
 
 def _welded(name: str, shape: Any) -> Mesh:
-    mesh = Mesh.of(shape.mesh() if isinstance(shape, Volume) else shape, name)
+    mesh = Mesh.of(meshed(shape), name)
     closure = Closure.of(mesh)
     solid(closure.mesh(mesh.vertices), name)
     return closure.uncapped(mesh.vertices)

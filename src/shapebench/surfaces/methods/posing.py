@@ -13,7 +13,7 @@ from ...alignment import Similarities
 from ...errors import InputError
 from .. import geometry, oriented, pose_search
 from ..kind import Surface
-from ..mesh import Mesh, Volume, is_mesh, named
+from ..mesh import Mesh, is_mesh, meshed, named
 from ..registration import Target
 
 SAMPLES = 4096  # on each surface
@@ -28,7 +28,7 @@ def check_count(n_landmarks: int) -> int:
 
 def shape_of(name: str, shape: Any) -> Mesh | Floats:
     """One of the surfaces that a method is given, checked: a mesh, or a cloud's points."""
-    shape = shape.mesh() if isinstance(shape, Volume) else shape
+    shape = meshed(shape)
     found = Mesh.of(shape, name) if is_mesh(shape) else _checks.points(shape, name, least=4, dimension=3)
     if not (geometry.area(found) if isinstance(found, Mesh) else np.ptp(found, axis=0).any()):
         raise InputError(f"{name} has no extent")
