@@ -29,11 +29,12 @@ _METHOD = (
 _LANDMARKS = "Landmarks to place; by default 64 on outlines and 512 on surfaces."
 
 
-def _landmarks_or_outlines(shapes: list[Floats], *, resampled: bool) -> str:
+def _landmarks_or_outlines(shapes: list[Floats], *, resampled: bool, by_method: bool) -> str:
     """A remark if the points look like landmarks and were taken for outlines, or follow no outline at all."""
     if resampled and order.like_landmarks(shapes):
+        others = "the method's landmarks" if by_method else "evenly spaced ones"
         return (
-            f"each shape's {len(shapes[0])} unevenly spaced points were replaced by evenly spaced ones. "
+            f"each shape's {len(shapes[0])} unevenly spaced points were replaced by {others}. "
             "If they are landmarks, fit again with --no-resample to keep their correspondence."
         )
     if not order.follow_outlines(shapes):
@@ -107,7 +108,9 @@ def fit(
             search = find_start if find_start or keep_start else None
             fitted = fit_outlines(shapes, closed, count, search, mirror, suspects, as_typed)
     _note_remarks(fitted, shapes.ids)
-    if is_curve and (doubt := _landmarks_or_outlines(list(shapes), resampled=not no_resample)):
+    if is_curve and (
+        doubt := _landmarks_or_outlines(list(shapes), resampled=not no_resample, by_method=bool(method))
+    ):
         output.note(doubt)
     _finish(fitted.model, fitted.n_shapes, "outlines" if is_curve else "surfaces", out, overwrite, as_json)
 
