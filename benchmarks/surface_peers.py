@@ -2,12 +2,11 @@
 
 import functools
 import multiprocessing
-from concurrent.futures import ThreadPoolExecutor
 
-import lapjv
-import numkong
 import numpy as np
 from embreex import mesh_construction, rtcore, rtcore_scene
+
+import peers
 
 SIDE = 48
 
@@ -61,13 +60,4 @@ def voxel_matching_distance(a, b, cores=2):
     )
     with multiprocessing.get_context("fork").Pool(cores) as pool:  # embreex keeps the GIL
         bits = np.concatenate(pool.map(_some_bits, np.array_split(np.arange(len(meshes)), 16 * cores)))
-    volumes = np.bitwise_count(bits).sum(axis=1, dtype=np.int32).astype(np.float32)
-    bits = np.ascontiguousarray(bits[:, (bits != bits[0]).any(axis=0)])
-    packed, n = numkong.hammings_pack(bits[len(a) :]), len(a)
-    with ThreadPoolExecutor(cores) as pool:
-        parts = pool.map(
-            lambda rows: np.asarray(numkong.hammings_packed(rows, packed)), np.array_split(bits[:n], cores)
-        )
-    differing = np.concatenate(list(parts), dtype=np.float32)
-    cost = 2 * differing / (volumes[:n, None] + volumes[n:] + differing)
-    return float(cost[np.arange(n), lapjv.lapjv(cost)[0]].mean())
+    return peers.bit_matching_distance(bits, len(a))

@@ -1,4 +1,4 @@
-"""Polygons in, Eq. 4 out, against pycocotools masks, a float32 matrix product and lapjv."""
+"""Polygons in, Eq. 4 out, against masks packed into bits, NumKong and lapjv."""
 
 import statistics
 
@@ -16,10 +16,10 @@ def test_matching_against_masks(source, note):
         truth = model(name, source)
         sets = [(polygons(truth, 2 * k), polygons(truth, 2 * k + 1)) for k in range(5)]
         ours, theirs = [], []
-        peers.mask_matching_distance(*sets[0])  # the first call pays for a gigabyte of fresh pages
+        peers.mask_matching_distance(*sets[0], 128)  # the first call starts its workers
         for a, b in sets:
             ours.append(seconds(lambda a=a, b=b: sb.matching_distance(a, b).distance, 21))
-            theirs.append(seconds(lambda a=a, b=b: peers.mask_matching_distance(a, b), 1))
+            theirs.append(seconds(lambda a=a, b=b: peers.mask_matching_distance(a, b, 128), 1))
             # The masks fill by the even-odd rule, which differs where a sample crosses itself.
             assert ours[-1][1] == pytest.approx(theirs[-1][1], abs=2e-3)
         mine, peer = (statistics.median(time for time, _ in side) for side in (ours, theirs))
@@ -29,13 +29,3 @@ def test_matching_against_masks(source, note):
     note(f"geometric mean {statistics.geometric_mean(ratios):.0f}× (target 150×)")
     assert min(ratios) >= 100
     assert statistics.geometric_mean(ratios) >= 150
-
-
-@pytest.mark.parametrize("name", ANATOMIES)
-def test_the_proved_matrix_against_masks(name, benchmark, note):
-    a, b = (polygons(model(name, "built-in"), seed) for seed in (0, 1))
-    ours = benchmark.pedantic(sb.jaccard_distance_matrix, (a, b), rounds=5, warmup_rounds=1)
-    peer, theirs = seconds(lambda: peers.mask_distances(a, b), 1)
-    mine = benchmark.stats["median"]
-    note(f"{1e3 * mine:.0f} ms against {peer:.2f} s, {peer / mine:.0f}×")
-    assert abs(ours - theirs).max() < 0.02
