@@ -31,6 +31,26 @@ Mesh mesh_of(const Array<double>& vertices, const Array<std::int32_t>& faces) {
     return mesh;
 }
 
+// For the kernels, a row for each mesh: where its vertices lie and how many there are, and likewise its
+// faces. Also the arrays that those addresses are in, which are copies where the given ones do not suit.
+py::tuple addresses(const py::list& meshes) {
+    Array<std::int64_t> table({static_cast<py::ssize_t>(meshes.size()), py::ssize_t{4}});
+    std::int64_t* entry = table.mutable_data();
+    const py::str vertices_name("vertices"), faces_name("faces");
+    py::list arrays;
+    for (const py::handle mesh : meshes) {
+        const Array<double> vertices(mesh.attr(vertices_name));
+        const Array<std::int32_t> faces(mesh.attr(faces_name));
+        *entry++ = reinterpret_cast<std::intptr_t>(points_of(vertices));
+        *entry++ = vertices.shape(0);
+        *entry++ = reinterpret_cast<std::intptr_t>(faces_of(faces));
+        *entry++ = faces.shape(0);
+        arrays.append(vertices);
+        arrays.append(faces);
+    }
+    return py::make_tuple(table, arrays);
+}
+
 py::tuple nearest(const BoxTree& tree, const Array<double>& queries) {
     const Vector* from = points_of(queries);
     const py::ssize_t n = queries.shape(0);
@@ -84,6 +104,7 @@ PYBIND11_MODULE(_native, module) {
         const auto [volume, reach] = without_gil([&] { return volume_and_reach(mesh); });
         return py::make_tuple(volume, reach);
     });
+    module.def("addresses", &addresses);
     module.def("nearest_oriented", &nearest_oriented);
 
     py::class_<BoxTree>(module, "BoxTree", py::module_local())

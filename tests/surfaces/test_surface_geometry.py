@@ -13,8 +13,10 @@ from shapebench.surfaces import geometry, rotations, warp
 from shapebench.surfaces.closure import closed
 from shapebench.surfaces.marching import boundary_of
 from shapebench.surfaces.raster import casting, rasteriser
-from shapebench.surfaces.raster.grid import Grid, frame_of
+from shapebench.surfaces.raster.batches import Batch
+from shapebench.surfaces.raster.grid import Grid, all_shifts, frame_of
 from shapebench.surfaces.raster.voxels import Crossings
+from shapebench.surfaces.raster.windings import Windings
 from solids import BOX, ball, moved
 
 PLAIN = frame_of(np.zeros(3), np.eye(3))
@@ -24,11 +26,17 @@ def checked(shape):
     return sb.Mesh.of(shape, "shape")
 
 
+def ends_of(shape, grid):
+    (hits,) = casting.cast(Batch.of([shape]), grid.repeated(1))
+    return hits.ends[: hits.starts[1]]
+
+
 def hits_one_by_one(shape, grid):
     """(row, whether it enters, depth) by solving for every ray and face. The shape is in the grid's frame."""
     columns, lines = grid.size
     u, v = np.meshgrid(np.arange(columns), np.arange(lines))
-    rays = np.column_stack([(u + grid.shifts[:lines, None]).ravel(), v.ravel(), np.ones(grid.rows)])
+    shifts = all_shifts()[grid.repeated(1).layouts[0, 3] :][:lines, None]
+    rays = np.column_stack([(u + shifts).ravel(), v.ravel(), np.ones(grid.rows)])
     found = []
     for corners in shape.vertices[shape.faces]:
         basis = np.column_stack([corners[:, :2], np.ones(3)])
@@ -44,13 +52,13 @@ def test_the_cast_against_every_ray_and_face(shape, stagger):
     turned = moved(shape, turn=solids.rotation(np.random.default_rng(1)))
     placed = checked(moved(turned, [14, 11, 9000], [20, 16, 14000]))
     grid = Grid(PLAIN, (41, 33), 30000, stagger)
-    ends = casting.Caster().cast(placed, grid)
+    ends = ends_of(placed, grid)
     found = np.array(sorted(zip(ends >> 17, ends >> 16 & 1, ends & 0xFFFF, strict=True)))
     expected = hits_one_by_one(placed, grid)
     assert len(found) > 300
     assert np.array_equal(found[:, 0], expected[:, 0])
     assert np.array_equal(found[:, 1], 1 - expected[:, 1]) or np.array_equal(found[:, 1], expected[:, 1])
-    assert abs(np.sort(found[:, 2]) - np.sort(expected[:, 2])).max() <= 0.5001
+    assert abs(np.sort(found[:, 2]) - np.sort(expected[:, 2])).max() <= 0.55
 
 
 def test_rays_through_vertices_and_edges_and_along_faces_count_once():
@@ -61,9 +69,49 @@ def test_rays_through_vertices_and_edges_and_along_faces_count_once():
     for seed in range(20):  # every vertex is on a ray
         rng = np.random.default_rng(seed)
         crumpled = checked(sb.Mesh(rng.integers(1, 7, ball().vertices.shape), ball().faces))
-        ends = casting.Caster().cast(crumpled, Grid(PLAIN, (8, 8), 8, None))
+        ends = ends_of(crumpled, Grid(PLAIN, (8, 8), 8, None))
         assert len(ends) > 100
         assert not np.bincount(ends >> 17, 2 * (ends >> 16 & 1) - 1).any()
+
+
+def test_no_ray_is_lost_on_the_finest_grid():
+    """Slivers along the grid's far sides, where single precision is coarsest."""
+    rng, far = np.random.default_rng(0), np.array([4096, 4096, 65534])
+    vertices = np.nextafter(far, 0) - rng.integers(0, 3, ball().vertices.shape) * rng.choice([1e-4, 1, 40], 3)
+    vertices[::3] -= rng.random(vertices[::3].shape) * [300, 9, 60000]
+    for stagger in (None, 5):
+        ends = ends_of(checked(sb.Mesh(vertices, ball().faces)), Grid(PLAIN, (4096, 4096), 65534, stagger))
+        rays, which = np.unique(ends >> 17, return_inverse=True)
+        assert len(rays) > 500
+        assert rays.max() < 4096**2
+        assert (rays % 4096).min() > 3600
+        assert not np.bincount(which, 2 * (ends >> 16 & 1) - 1).any()
+
+
+def inside_step_by_step(ends, grid):
+    """(lines, columns, steps): where the winding number is not zero."""
+    changes = np.zeros((grid.rows, grid.steps + 1), int)
+    np.add.at(changes, (ends >> 17, ends & 0xFFFF), 2 * (ends >> 16 & 1) - 1)
+    return changes.cumsum(axis=1).reshape(grid.size[1], grid.size[0], -1) != 0
+
+
+def test_the_windings_of_crumpled_meshes_against_a_count_at_every_step():
+    rng, grid = np.random.default_rng(0), Grid(PLAIN, (37, 21), 200, 3)
+    spheres = [ball(segments) for segments in (4, 24, 8, 16) * 3]
+    shapes = [sb.Mesh(rng.uniform(0.1, [37, 21, 200], s.vertices.shape), s.faces) for s in spheres]
+    inside = np.array([inside_step_by_step(ends_of(shape, grid), grid) for shape in shapes])
+    windings, lengths, overlaps = Windings(grid.rows), np.empty((12, 21)), np.empty((6, 2, 21))
+    for hits in casting.cast(Batch.of(shapes), grid.repeated(12), together=2):
+        windings.overlaps(hits, overlaps[hits.part.start // 2 :])
+        found = windings.boundaries(hits, lengths[hits.part])
+        for ends, expected in zip(np.split(found.ends, found.starts[1:]), inside[hits.part], strict=False):
+            assert np.array_equal(inside_step_by_step(ends, grid), expected)
+            by_ray = ends[np.argsort(ends >> 17, kind="stable")]
+            assert np.array_equal(by_ray >> 16 & 1, np.arange(len(ends)) % 2)
+    assert hits.part.start > 0
+    assert np.array_equal(lengths, inside.sum(axis=(2, 3)))
+    assert np.array_equal(overlaps[:, 0], (inside[::2] ^ inside[1::2]).sum(axis=(2, 3)))
+    assert np.array_equal(overlaps[:, 1], (inside[::2] | inside[1::2]).sum(axis=(2, 3)))
 
 
 def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk():

@@ -21,13 +21,15 @@ from .mesh import Faces, Mesh, is_mesh, named
 from .raster import grid
 
 if TYPE_CHECKING:
+    from .raster.batches import Batch
     from .raster.plan import RayPlan
 
 PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
 
 _PLAN_HEADROOM = 1.3  # a grid that proves too coarse costs a whole matching
-_PAIRS_PER_TASK = 32
-_AT_ONCE = 32  # meshes whose vertices one product makes
+_AT_ONCE = 64  # meshes in a batch
+_MOST_DRAWN = 2**20  # coordinates in a batch of a model's samples
+_PAIRS_PER_TRIAL, _MOST_TRIALS = 32, 8  # of the pairs that choose the grid for all the estimates
 _SIZES = 1e-60, 1e60  # whose fourth powers are still numbers
 _PLAINLY_SOLID = 1e-4  # a volume, as a share of the reach cubed
 _FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single precision
@@ -41,11 +43,22 @@ class MeshSet(Regions):
     @abstractmethod
     def __iter__(self) -> Iterator[Mesh]: ...
 
-    def boxes(self) -> Floats:
-        from .raster import casting
+    @property
+    def at_once(self) -> int:
+        """How many meshes make a batch."""
+        return _AT_ONCE
 
-        frame = grid.frame_of(np.zeros(3), np.eye(3))
-        return np.array([casting.box(mesh.vertices, frame) for mesh in self]).reshape(-1, 6)
+    def batches(self) -> "Iterator[Batch]":
+        from .raster.batches import Batch
+
+        return (Batch.of(self.take(part)) for part in _parts(self))
+
+    def boxes(self) -> Floats:
+        return self.boxes_in(grid.frame_of(np.zeros(3), np.eye(3))).reshape(-1, 6)
+
+    def boxes_in(self, frame: Floats) -> Floats:
+        """(n, 2, 3): each mesh's least and greatest coordinates in a frame."""
+        return np.concatenate([np.empty((0, 2, 3)), *(batch.boxes(frame) for batch in self.batches())])
 
     def require_finite(self, name: str) -> None:
         """A user's meshes are checked as they come, and a model's are finite."""
@@ -63,19 +76,18 @@ class MeshSet(Regions):
     def _measured(self, other: Self, threads: int, noise: float, *, independent: bool) -> Floats:
         from .raster.pairs import Gauge
 
-        def task(start: int) -> list[float]:
-            (a, b), gauge = (
-                (side.take(slice(start, start + _PAIRS_PER_TASK)) for side in (self, other)),
-                Gauge(noise),
-            )
-            return list(
-                map(gauge.estimate, a, b, itertools.count(start))
-                if independent
-                else map(gauge.distance, a, b)
-            )
+        def gauge(pairs: Indices | slice) -> Gauge:
+            return Gauge(self.take(pairs), other.take(pairs), noise)
 
-        found = parallel_map(task, range(0, len(self), _PAIRS_PER_TASK), threads)
-        return np.fromiter(itertools.chain(*found), float)
+        if not (parts := _parts(self, other)):
+            return np.empty(0)
+        if not independent:
+            return np.concatenate(parallel_map(lambda part: gauge(part).distances(), parts, threads))
+        trials = min(len(self) // _PAIRS_PER_TRIAL + 1, _MOST_TRIALS, parts[0].stop)
+        side = gauge((2 * np.arange(trials) + 1) * len(self) // (2 * trials)).usual_side()
+        return np.concatenate(
+            parallel_map(lambda part: gauge(part).estimates(side, part.start), parts, threads)
+        )
 
     @classmethod
     def plan(cls, pilots: list[Self], noise: float) -> "RayPlan":
@@ -96,6 +108,12 @@ class MeshSet(Regions):
         from .raster import matrix
 
         matrix.fill(out, self, other, tolerance, threads)
+
+
+def _parts(*sets: MeshSet) -> list[slice]:
+    """Sets of one length, cut alike into batches."""
+    step = min(meshes.at_once for meshes in sets)
+    return [slice(start, start + step) for start in range(0, len(sets[0]), step)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,12 +156,15 @@ class DrawnMeshes(MeshSet):
     def __len__(self) -> int:
         return len(self.scores)
 
+    @property
+    def at_once(self) -> int:
+        return min(_AT_ONCE, _MOST_DRAWN // self.mean.size + 1)
+
     def __iter__(self) -> Iterator[Mesh]:
-        for start in range(0, len(self), _AT_ONCE):
-            for offsets in self.scores[start : start + _AT_ONCE].astype(np.float32) @ self.moves:
-                vertices = np.multiply(offsets.reshape(-1, 3), self.scale, dtype=float)
-                vertices += self.mean
-                yield Mesh(vertices, self.faces)
+        for part in _parts(self):
+            drawn = np.multiply(self.scores[part].astype(np.float32) @ self.moves, self.scale, dtype=float)
+            drawn += self.mean.ravel()
+            yield from (Mesh(vertices, self.faces) for vertices in drawn.reshape(-1, *self.mean.shape))
 
     def take(self, indices: Indices | slice) -> Self:
         return replace(self, scores=self.scores[indices])

@@ -71,11 +71,10 @@ def remeshed(
 
     One of `most_cells` is taken however far it is.
     """
-    gauge = Gauge(_NOISE)
     while True:
         checkpoint()
         made = marched(mesh, cells, rng)
-        distance = gauge.distance(mesh, made) if len(made.faces) else 1.0
+        distance = float(Gauge([mesh], [made], _NOISE).distances()[0]) if len(made.faces) else 1.0
         # The distance falls as the square of the spacing.
         needed = min(cells * min(distance / _AIMED, 4), most_cells)
         if distance <= _PASSED or cells >= most_cells:

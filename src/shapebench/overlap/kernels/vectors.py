@@ -99,6 +99,9 @@ class Value:
     def __abs__(self) -> "Value":
         return self._call("fabs", self.llvm.type)
 
+    def ceil(self) -> "Value":
+        return self._call("ceil", self.llvm.type)
+
     def _call(self, name: str, result: Any, *others: Any) -> "Value":
         arguments = [self.llvm, *(self.like(other).llvm for other in others)]
         full_name = f"llvm.{name}.v{self.count}{self.element.intrinsic_name}"
@@ -134,6 +137,8 @@ class Value:
     def to(self, element: Any) -> "Value":
         """Convert each lane. Reals are truncated, and must fit; integers that widen must not be negative."""
         kind = ir.VectorType(element, self.count) if self.count else element
+        if (self.element, element) == (F64, F32):
+            return self.new(self.builder.fptrunc(self.llvm, kind))
         if element in (F32, F64):
             return self.new(self.builder.sitofp(self.llvm, kind))
         if element == self.element:

@@ -1,17 +1,19 @@
-"""The Jaccard distance of one pair of meshes, on a grid of its own that is as fine as the pair needs."""
+"""The Jaccard distances of pairs of meshes, each on a grid of its own that is as fine as the pair needs."""
 
 import itertools
 import math
-import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
-from ..._threads import checkpoint
+from ..._types import Floats, Indices
 from ...errors import InputError
 from ..mesh import Mesh
-from . import casting, frames, windings
-from .grid import MOST_SIDE, MOST_STEPS, Grid, variance
+from . import frames
+from .batches import Batch
+from .casting import cast
+from .grid import MOST_SIDE, MOST_STEPS, Grids, variances
+from .windings import Windings
 
 _STEPS_PER_RAY = 64  # of depth, for each ray along a side
 _LEAST_ENDS = 1000  # fewer could have missed whole parts, and say little of their own error
@@ -20,76 +22,91 @@ _FIRST_SIDE = 2.6  # over the root of the noise; enough for a compact bone
 _LEAST_SIDE = 32
 _MOST_REPEATS = 100
 _FAR_TOO_COARSE = 1.7  # times the error that was asked for
-_MEMORY = 0.7  # the weight of the earlier pairs' needs
-_OTHER_STAGGER = 7919
+_OTHER_STAGGER = 7919  # from one of a pair's grids to its next
+_TRIAL_STAGGER = 1000 * _OTHER_STAGGER  # further on than any pair gets
 
 
-def _allowed(side: int) -> int:
-    return min(max(side, _LEAST_SIDE), MOST_SIDE)
+def _allowed(sides: Floats) -> Indices:
+    return np.clip(sides, _LEAST_SIDE, MOST_SIDE).astype(np.int64)
 
 
 class Gauge:
-    """Measures pairs to a standard error of `noise`, as each grid's own sums estimate it. For one thread."""
+    """Measures each of `a` against the same of `b`, to a standard error of `noise`, as each grid's own sums
+    estimate it. The meshes must be closed and finite."""
 
-    def __init__(self, noise: float) -> None:
-        self.noise, self._casters = noise, (casting.Caster(), casting.Caster())
-        self._first_side = _allowed(round(_FIRST_SIDE / math.sqrt(noise)))
-        self._side: int | None = None
+    def __init__(self, a: Iterable[Mesh], b: Iterable[Mesh], noise: float) -> None:
+        self.noise, self._batch = noise, Batch.of(itertools.chain(*zip(a, b, strict=True)))
+        self._first_side = int(_allowed(np.rint(_FIRST_SIDE / math.sqrt(noise))))
+        self._frames = frames.fitted(self._batch, runs=len(self._batch) // 2)
+        boxes = self._batch.boxes(self._frames)
+        low, high = (boxes[:, k].reshape(-1, 2, 3) for k in (0, 1))
+        self._near = np.flatnonzero((low.max(axis=1) < high.min(axis=1)).all(axis=1))
+        self._boxes = np.stack([low.min(axis=1), high.max(axis=1)], axis=1)
 
-    def distance(self, a: Mesh, b: Mesh) -> float:
-        """For closed, finite meshes. It depends on them alone."""
-        return self._refined(a, b, self._first_side, itertools.count(), self.noise)[0]
+    def distances(self) -> Floats:
+        """Each depends on its own pair alone."""
+        return self._refined(self._first_side, np.zeros(len(self._frames), np.int64), 1, self.noise)[0]
 
-    def estimate(self, a: Mesh, b: Mesh, index: int) -> float:
-        """The same, with an error that has no bias and is independent from one `index` to another.
+    def usual_side(self) -> int:
+        """Of the grids that pairs like these need."""
+        staggers = _TRIAL_STAGGER + np.arange(len(self._frames))
+        needed = self._refined(self._first_side, staggers, _OTHER_STAGGER, _FAR_TOO_COARSE * self.noise)[1]
+        return round(np.exp(np.log(needed[self._near]).mean())) if len(self._near) else self._first_side
+
+    def estimates(self, side: int, first: int) -> Floats:
+        """The distances, with errors that have no bias. The pairs are numbered from `first`, and those with
+        different numbers have independent errors.
 
         A grid's estimate of its error goes with the error itself, so keeping only the grids that look good
-        would bias the mean. So the pair before chooses the grid, which is kept unless it is far too coarse.
+        would bias the mean. So other grids choose the `side`, which is kept unless it is far too coarse.
         """
-        staggers = itertools.count(1 + index, _OTHER_STAGGER)
-        if self._side is None:
-            _, self._side = self._refined(a, b, self._first_side, staggers, self.noise)
-        distance, needed = self._refined(a, b, self._side, staggers, _FAR_TOO_COARSE * self.noise)
-        self._side = round(self._side**_MEMORY * needed ** (1 - _MEMORY))
-        return distance
+        staggers = 1 + first + np.arange(len(self._frames))
+        return self._refined(side, staggers, _OTHER_STAGGER, _FAR_TOO_COARSE * self.noise)[0]
 
     def _refined(
-        self, a: Mesh, b: Mesh, side: int, staggers: Iterator[int], most_error: float
-    ) -> tuple[float, int]:
-        """The distance on the first grid that is fine enough, and the side that such a pair needs."""
-        frame = frames.fitted([a.vertices, b.vertices])
-        first, second = casting.box(a.vertices, frame), casting.box(b.vertices, frame)
-        if (first[0] >= second[1]).any() or (second[0] >= first[1]).any():
-            return 1.0, side
-        box = np.array([np.minimum(first[0], second[0]), np.maximum(first[1], second[1])])
+        self, side: int, staggers: Indices, stride: int, most_error: float
+    ) -> tuple[Floats, Indices]:
+        """Each pair's distance on its first grid that is fine enough, and the side that such a pair needs.
 
-        def measure(side: int) -> tuple[float, float]:
-            checkpoint()
-            steps = min(_STEPS_PER_RAY * side, MOST_STEPS)
-            return self._on_grid(a, b, Grid.over(frame, box, (side, side), steps, next(staggers)))
-
-        while True:
-            distance, error = measure(side)
-            if error > most_error and side == MOST_SIDE:  # no grid is finer, so several are averaged
-                if (repeats := (error / self.noise) ** 2) > _MOST_REPEATS:
-                    raise InputError(
-                        "two meshes are too thin or too scattered for rays to measure their Jaccard "
-                        f"distance to a standard error of {self.noise:.1g}"
-                    )
-                return statistics.fmean(measure(side)[0] for _ in range(math.ceil(repeats))), side
+        A pair's `staggers` go up by `stride` from one grid to the next.
+        """
+        distances, sides, pairs = np.ones(len(staggers)), np.full(len(staggers), side), self._near
+        while len(pairs):
+            distances[pairs], errors = self._on_grids(pairs, tried := sides[pairs], staggers[pairs])
+            staggers, coarse = staggers + stride, errors > most_error
+            for k in np.flatnonzero(coarse & (tried == MOST_SIDE)):
+                distances[pairs[k]] = self._averaged(pairs[k], errors[k], staggers[pairs[k]], stride)
             # The error falls a little more slowly than the number of rays rises.
-            growth = min(max(1.1 * (error / self.noise) ** 0.6, 1 / _MOST_GROWTH), _MOST_GROWTH)
-            side = _allowed(math.ceil(side * growth))
-            if error <= most_error:
-                return distance, side
+            growths = np.clip(1.1 * (errors / self.noise) ** 0.6, 1 / _MOST_GROWTH, _MOST_GROWTH)
+            sides[pairs] = _allowed(np.ceil(tried * growths))
+            pairs = pairs[coarse & (tried < MOST_SIDE)]
+        return distances, sides
 
-    def _on_grid(self, a: Mesh, b: Mesh, grid: Grid) -> tuple[float, float]:
-        """The distance and its standard error."""
-        ends, other_ends = self._casters[0].cast(a, grid), self._casters[1].cast(b, grid)
-        assert ends is not None and other_ends is not None  # noqa: PT018
-        n, sums = len(ends) + len(other_ends), windings.overlap(ends, other_ends, grid)
-        in_one, in_either = sums.sum(axis=1).tolist()
-        if n < _LEAST_ENDS or not in_either:  # with no volume, the distance is 1
-            return 1.0, math.inf if n < _LEAST_ENDS else 0.0
-        distance = in_one / in_either
-        return distance, math.sqrt(variance(sums[0] - distance * sums[1])) / in_either
+    def _averaged(self, pair: int, error: float, stagger: int, stride: int) -> float:
+        """Over several of the finest grids, of which one alone has this `error`."""
+        if (repeats := (error / self.noise) ** 2) > _MOST_REPEATS:
+            raise InputError(
+                "two meshes are too thin or too scattered for rays to measure their Jaccard "
+                f"distance to a standard error of {self.noise:.1g}"
+            )
+        steps = np.arange(n := math.ceil(repeats))
+        return float(
+            self._on_grids(np.full(n, pair), np.full(n, MOST_SIDE), stagger + stride * steps)[0].mean()
+        )
+
+    def _on_grids(self, pairs: Indices, sides: Indices, staggers: Indices) -> tuple[Floats, Floats]:
+        """The distances and their standard errors."""
+        extents = np.column_stack([sides, sides, np.minimum(_STEPS_PER_RAY * sides, MOST_STEPS)])
+        grids = Grids.over(self._frames[pairs], self._boxes[pairs], extents, staggers).repeated(2)
+        lines = int(sides.max())
+        windings, sums, ends = Windings(lines**2), np.zeros((len(pairs), 2, lines)), np.empty(len(pairs))
+        for hits in cast(self._batch.take((2 * pairs[:, None] + [0, 1]).ravel()), grids, together=2):
+            assert hits.on_grid.all()
+            part = slice(hits.part.start // 2, hits.part.stop // 2)
+            windings.overlaps(hits, sums[part])
+            ends[part] = hits.starts[2::2] - hits.starts[:-1:2]
+        in_one, in_either = sums.sum(axis=2).T
+        is_seen, unions = ends >= _LEAST_ENDS, in_either.clip(1)
+        distances = np.where(is_seen & (in_either > 0), in_one / unions, 1.0)  # with no volume, it is 1
+        errors = np.sqrt(variances(sums[:, 0] - distances[:, None] * sums[:, 1])) / unions
+        return distances, np.where(is_seen, errors, np.inf)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from ..._types import Floats, Indices
-from . import casting, frames
+from . import frames
+from .batches import Batch
 from .grid import MOST_SIDE, Grid
 from .rasteriser import volumes_and_errors
 
@@ -49,8 +50,8 @@ class RayPlan:
 
     @classmethod
     def _first(cls, pilots: "list[MeshSet]", tilt: Floats) -> Self:
-        frame = frames.fitted([mesh.vertices for meshes in pilots for mesh in meshes], tilt)
-        boxes = [_boxes(meshes, frame) for meshes in pilots]
+        (frame,) = frames.fitted(Batch.of(mesh for meshes in pilots for mesh in meshes), tilt)
+        boxes = [meshes.boxes_in(frame) for meshes in pilots]
         usual = np.diff(np.median(np.concatenate(boxes), axis=0), axis=0)[0]
         margin = _MARGIN[0] * usual + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
         box = _hull(np.concatenate(boxes)) + [[-1], [1]] * margin
@@ -84,22 +85,18 @@ class RayPlan:
         return float(np.median(shares))
 
     def serves(self, pilots: "list[MeshSet]", planned: "list[MeshSet]") -> bool:
-        reach = _hull(np.concatenate([_boxes(meshes, self.frame) for meshes in pilots]))
+        reach = _hull(np.concatenate([meshes.boxes_in(self.frame) for meshes in pilots]))
         spare = _MARGIN[0] * (reach[1] - reach[0])
         inside = (reach[0] - spare > self.box[0]).all() and (reach[1] + spare < self.box[1]).all()
         return bool(inside and self._error(pilots) <= _TOLERATED * self._error(planned))
 
     def widened(self, sets: "list[MeshSet]") -> Self:
-        inliers = [boxes[_inliers(boxes)] for boxes in (_boxes(meshes, self.frame) for meshes in sets)]
+        inliers = [boxes[_inliers(boxes)] for boxes in (meshes.boxes_in(self.frame) for meshes in sets)]
         return replace(self, box=_hull(np.concatenate([self.box[None], *inliers])))._allowed()
 
     def finer(self, factor: float) -> Self | None:
         plan = replace(self, pitch=self.pitch / math.sqrt(factor))._allowed()
         return plan if plan.rows > self.rows else None
-
-
-def _boxes(meshes: "MeshSet", frame: Floats) -> Floats:
-    return np.array([casting.box(mesh.vertices, frame) for mesh in meshes])
 
 
 def _inliers(boxes: Floats) -> Indices:

@@ -1,21 +1,20 @@
 """From meshes to spans: `casting` and `windings` list each mesh's ends, and `staging` pairs them."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ... import _checks
-from ..._threads import checkpoint
-from ..._types import Floats, Indices, Singles
+from ..._types import Floats, Singles
 from ...overlap import raster
 from ...overlap.kernels import LANES, staging
 from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import aligned, moved, pointer
 from ...overlap.spans import Spans
-from ..mesh import Mesh
-from . import windings
-from .casting import Caster
-from .grid import Grid, variance
+from .casting import Hits, cast
+from .grid import Grid, variances
+from .windings import Windings
 
 if TYPE_CHECKING:
     from ..mesh_sets import MeshSet
@@ -34,15 +33,14 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
     risks = [np.empty(len(meshes), np.float32) for meshes in sets]
 
     def fill(k: int, part: slice, out: Spans) -> None:
-        meshes, caster, ready = sets[k].take(part), Caster(), 0
+        meshes, ready, shape = sets[k].take(part), 0, part.start
         stage = staging.empty_stage(grid.rows, slots)
         results = out.items, out.hulls, out.offsets, out.areas, out.claimed
-        sums, fits = np.zeros((len(meshes), grid.size[1])), np.empty(len(meshes), bool)
-        for i, mesh in enumerate(meshes):
-            checkpoint()
-            ends, sums[i], on_grid = _inside(caster, mesh, grid)
-            ready, staged = _stage(ends, part.start + i, i + 1 == len(meshes), slots, ready, *stage, *results)
-            fits[i] = staged and on_grid
+        sums, fits = np.empty((len(meshes), grid.size[1])), np.empty(len(meshes), np.uint8)
+        for hits in _boundaries(meshes, grid, sums):
+            fits[hits.part] = hits.on_grid
+            shapes = shape + hits.part.start, shape + len(meshes)
+            ready = _stage(hits.ends, hits.starts, *shapes, fits[hits.part], slots, ready, *stage, *results)
         risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
 
     return list(zip(raster.filled(list(map(len, sets)), grid.rows, slots, fill, threads), risks, strict=True))
@@ -50,34 +48,46 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
 
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
     """In cells. A mesh that leaves the grid has no volume."""
-    caster = Caster()
-    sums = np.array([_inside(caster, mesh, grid)[1] for mesh in meshes])
+    sums = np.empty((len(meshes), grid.size[1]))
+    list(_boundaries(meshes, grid, sums))
     return sums.sum(axis=1), _errors(sums, grid)
 
 
-def _inside(caster: Caster, mesh: Mesh, grid: Grid) -> tuple[Indices, Floats, bool]:
-    """A mesh's `windings.boundary`, and whether it lies on the grid. If not, it has no ends."""
-    met = caster.cast(mesh, grid)
-    return *windings.boundary(windings.NO_ENDS if met is None else met, grid), met is not None
+def _boundaries(meshes: "MeshSet", grid: Grid, sums: Floats) -> Iterator[Hits]:
+    """The `Windings.boundaries` of one part of the set after another, which fill in `sums` as they come."""
+    windings, first = Windings(grid.rows), 0
+    for batch in meshes.batches():
+        for hits in cast(batch, grid.repeated(len(batch))):
+            part = slice(first, first := first + len(hits.on_grid))
+            yield windings.boundaries(hits._replace(part=part), sums[part])
 
 
 def _errors(sums: Floats, grid: Grid) -> Floats:
     """A speck that no ray meets shows no error, so each mesh is given a little."""
-    return np.sqrt([variance(own) + (grid.steps / sum(grid.size)) ** 2 for own in sums])
+    return np.asarray(np.sqrt(variances(sums) + (grid.steps / sum(grid.size)) ** 2))
 
 
 @kernel
 def _stage(
-    ends_: Any, shape: int, is_last: bool, slots: int, ready: int, depths_: Any, stage_: Any,
-    items_: Any, hulls_: Any, offsets_: Any, areas_: Any, claimed_: Any,
-) -> tuple[int, bool]:  # fmt: skip
-    """Stage one shape, and close its group if that is complete. Returns what `stage_shape` does."""
-    rows, group, depths, stage = offsets_.shape[1] - 1, shape // LANES, pointer(depths_), aligned(stage_)
-    result = staging.stage_shape(pointer(ends_), len(ends_), shape % LANES, rows, slots, depths, stage, ready)
-    if is_last or (shape + 1) % LANES == 0:
-        staging.close_group(
-            rows, depths, stage, pointer(items_), pointer(hulls_),
-            moved(pointer(offsets_), group * (rows + 1)), moved(pointer(areas_), group * LANES),
-            pointer(claimed_), len(hulls_) // 2 - 1,
-        )  # fmt: skip
-    return result[0], result[1]
+    ends_: Any, starts_: Any, first: int, stop: int, fits_: Any, slots: int, ready: int, depths_: Any,
+    stage_: Any, items_: Any, hulls_: Any, offsets_: Any, areas_: Any, claimed_: Any,
+) -> int:  # fmt: skip
+    """Stage the shapes from the `first`, and close each group that is complete, or that ends at `stop`.
+
+    Returns the new `ready`, and clears the `fits` of shapes that need too many slots.
+    """
+    rows, depths, stage, starts = offsets_.shape[1] - 1, pointer(depths_), aligned(stage_), pointer(starts_)
+    k = 0
+    while k < len(fits_):
+        shape, ends, n = first + k, moved(pointer(ends_), starts[k]), starts[k + 1] - starts[k]
+        ready, fits = staging.stage_shape(ends, n, shape % LANES, rows, slots, depths, stage, ready)
+        pointer(fits_)[k] &= fits
+        if shape + 1 == stop or (shape + 1) % LANES == 0:
+            group = shape // LANES
+            staging.close_group(
+                rows, depths, stage, pointer(items_), pointer(hulls_),
+                moved(pointer(offsets_), group * (rows + 1)), moved(pointer(areas_), group * LANES),
+                pointer(claimed_), len(hulls_) // 2 - 1,
+            )  # fmt: skip
+        k += 1
+    return ready

@@ -7,23 +7,26 @@ from numpy.typing import NDArray
 
 from ..._types import Floats, Indices
 from ..mesh import Mesh
-from . import casting, frames, windings
+from . import casting, frames
+from .batches import Batch
 from .grid import MOST_STEPS, Grid, frame_of
+from .windings import Windings
 
 
 def _boundary_ends(mesh: Mesh, grid: Grid) -> tuple[Indices, Indices]:
     """The rows and depths at which rays enter the region and leave it, in turn and in order."""
-    ends = casting.Caster().cast(mesh, grid)
-    assert ends is not None
-    ends = windings.boundary(ends, grid)[0]
+    (hits,) = casting.cast(Batch.of([mesh]), grid.repeated(1))
+    assert hits.on_grid[0]
+    inside = Windings(grid.rows).boundaries(hits, np.empty((1, grid.size[1])))
+    ends = inside.ends[: inside.starts[1]]
     places = np.sort(ends >> 17 << 16 | ends & 0xFFFF)
     return places >> 16, places & 0xFFFF
 
 
 def enclosed(mesh: Mesh) -> float:
     """The volume, to a few per cent."""
-    frame = frames.fitted([mesh.vertices])
-    grid = Grid.over(frame, casting.box(mesh.vertices, frame), (256, 256), MOST_STEPS, 0)
+    (frame,) = frames.fitted(batch := Batch.of([mesh]))
+    grid = Grid.over(frame, batch.boxes(frame)[0], (256, 256), MOST_STEPS, 0)
     _, depths = _boundary_ends(mesh, grid)
     return float((depths[1::2] - depths[::2]).sum() * np.exp(-np.linalg.slogdet(grid.frame[1:4])[1]))
 
