@@ -19,14 +19,25 @@ from numpy.typing import NDArray
 from ..._threads import checkpoint
 from ..._types import Indices
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import F32, I32, I64, Value, Vector, moved, operation, pointer
+from ...overlap.kernels.vectors import F32, I32, I64, Value, aligned, moved, operation, pointer, scratch
 from .batches import Batch, faces_at, place_vertices
 from .grid import MOST_SIDE, Grids, all_shifts
-from .packing import WIDTH, as_ends, lane_orders, packed
 
+_WIDTH = 8  # faces that are cut at once
+_RAYS = 4  # of a segment, whose ends are written at once
 _FIRST_ROOM = 2**16  # ends, which then stay in the cache for whoever reads them
-_WAITING = 512  # segments, that are listed before their rays are
-_FIELD = _WAITING + WIDTH * (MOST_SIDE + 2)  # room for one of the four numbers of every segment
+
+# The kernel's scratch space has five lists. _WIDTH faces side by side are a *group*.
+_GROUPS, _CUTS = 32, 64  # that are listed before any of them is taken further
+_GROUP_SIZE, _CUT_SIZE = 16 * _WIDTH, 4 * _WIDTH
+_SEGMENTS = _GROUPS * _GROUP_SIZE
+_MET = _SEGMENTS + _CUTS * _CUT_SIZE
+_LAST_FACES = _MET + _CUTS * _WIDTH
+_VISITS = _LAST_FACES + 3 * _WIDTH
+_SCRATCH = _VISITS + _GROUPS * MOST_SIDE + _WIDTH
+
+# For each choice of lanes, as the bits of a number: the chosen ones, and then the rest.
+_ORDERS = np.argsort(~np.arange(2**_WIDTH)[:, None] >> np.arange(_WIDTH) & 1, kind="stable").astype(np.int32)
 
 
 class Hits(NamedTuple):
@@ -46,14 +57,14 @@ class Hits(NamedTuple):
 def cast(batch: Batch, grids: Grids, together: int = 1) -> Iterator[Hits]:
     """The hits of part after part, each of a multiple of `together` meshes. They last until the next."""
     placed, box = np.empty(4 * batch.table[:, 1].max(), np.float32), np.empty(8)
-    scratch = all_shifts(), lane_orders(), placed, box, np.empty(4 * _FIELD + 3 * WIDTH, np.int32)
+    spare = all_shifts(), _ORDERS, placed, box, scratch(_SCRATCH, np.int32)
     starts, on_grid = np.zeros(len(batch) + 1, np.int64), np.empty(len(batch), np.uint8)
     usual = 3 * together * int(grids.layouts[:, :2].prod(axis=1).max())
     ends, first = np.empty(max(_FIRST_ROOM, usual), np.int64), 0
     while first < len(batch):
         checkpoint()
         given = batch.table[first:], grids.frames[first:], grids.layouts[first:]
-        done = _cast(*given, together, *scratch, ends, starts, on_grid) // together * together
+        done = _cast(*given, together, *spare, ends, starts, on_grid) // together * together
         if not done:
             ends = np.empty(4 * len(ends), np.int64)
             continue
@@ -61,12 +72,9 @@ def cast(batch: Batch, grids: Grids, together: int = 1) -> Iterator[Hits]:
         yield Hits(part, grids.layouts[part], ends, starts[: done + 1], on_grid[:done])
 
 
-_singles = Vector(F32, WIDTH)
-
-
 def _corners(faces: Value, corner: int, placed: Value) -> list[Value]:
-    """u, v and the depth of one corner of WIDTH faces. Whole vertices are loaded, and then transposed."""
-    vertices = [placed.at(faces.at(3 * k + corner).load(I32).to(I64) * 4).load(F32, 4) for k in range(WIDTH)]
+    """u, v and the depth of one corner of _WIDTH faces. Whole vertices are loaded, and then transposed."""
+    vertices = [placed.at(faces.at(3 * k + corner).load(I32).to(I64) * 4).load(F32, 4) for k in range(_WIDTH)]
     a, b, c, d = (vertices[k].shuffle(range(8), vertices[k + 4]) for k in range(4))
     low, high = [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]
     first, second = [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]
@@ -75,9 +83,9 @@ def _corners(faces: Value, corner: int, placed: Value) -> list[Value]:
     return [uv.shuffle(first, other_uv), uv.shuffle(second, other_uv), depths]
 
 
-@operation(types.Tuple([_singles, types.UniTuple(_singles, 14)]))
-def _read_faces(faces: Value, placed: Value) -> list[Any]:
-    """The first line of each of WIDTH faces, and what `_cut` needs of them."""
+@operation(types.int64)
+def _read_faces(faces: Value, placed: Value, group: Value) -> Value:
+    """Store what `_cut` needs of _WIDTH faces, and return the most lines that one of them spans."""
     corners = [_corners(faces, k, placed) for k in range(3)]
     swaps = []
     for i in (0, 1, 0):  # a sort by v
@@ -90,94 +98,119 @@ def _read_faces(faces: Value, placed: Value) -> list[Any]:
     for a, b in ((low, high), (low, middle), (middle, high)):
         inverse = a[1].like(1.0) / (b[1] - a[1])
         slopes += [(b[0] - a[0]) * inverse, (b[2] - a[2]) * inverse]
-    turned = low[0].like(1.0).where(swaps[0] ^ swaps[1] ^ swaps[2], 0.0)
-    return [low[1].ceil(), [*low, *middle, high[1], turned, *slopes]]
+    turned, first = (swaps[0] ^ swaps[1] ^ swaps[2]).to(I32), low[1].ceil()
+    for k, field in enumerate([first.to(I32), turned, *low, *middle, high[1], *slopes]):
+        group.at(k * _WIDTH).store(field)
+    return (high[1].ceil() - first).to(I32).greatest().to(I64)
 
 
-@operation(types.Tuple([_singles, types.int64, types.int64]))
-def _cut(line: Value, faces: list[Value], columns: Value, shifts: Value, orders: Value, out: Value) -> Any:
-    """Cut each face by its `line`, and list the segments that any ray meets: the first ray's key, the number
-    of rays, the first one's depth, and the slope.
+@operation(types.void)
+def _put_visits(visits: Value, first: Value) -> None:
+    visits.store(first.to(I32).splat(_WIDTH) + range(0, _WIDTH * _GROUPS, _GROUPS))
 
-    Returns the next lines, the number of segments, and whether any face reaches its next line.
+
+@operation(types.int64)
+def _cut(
+    group: Value, step: Value, columns: Value, shifts: Value, orders: Value, lists: Value, place: Value,
+    met: Value,
+) -> Value:  # fmt: skip
+    """Cut each face of a group by the line that is `step` past its first.
+
+    The segments go to their `place` in the `lists`, as the first ray's key, the number of rays, the first
+    one's depth, and the slope. The places of those that any ray meets go to `met`, and their number is
+    returned.
     """
-    low, middle, (top, turned), slopes = faces[:3], faces[3:6], faces[6:8], faces[8:]
-    whole = line.to(I32)
-    shift = Value.joined([shifts.at(whole.lane(k).to(I64)).load(F32) for k in range(WIDTH)])
-    width = columns.to(I32).splat(WIDTH)
+    whole, turned = group.load(I32, _WIDTH) + step.to(I32), group.at(_WIDTH).load(I32, _WIDTH)
+    fields = [group.at(k * _WIDTH).load(F32, _WIDTH) for k in range(2, 15)]
+    line, low, middle, top, slopes = whole.to(F32), fields[:3], fields[3:6], fields[6], fields[7:]
+    shift = Value.joined([shifts.at(step).at(group.at(k).load(I32).to(I64)).load(F32) for k in range(_WIDTH)])
 
     def crossing(u: Value, v: Value, depth: Value, u_slope: Value, depth_slope: Value) -> list[Value]:
-        u = u + (line - v) * u_slope - shift
-        return [u, depth + (line - v) * depth_slope]
+        return [u + (line - v) * u_slope - shift, depth + (line - v) * depth_slope]
 
     is_below = line < middle[1]
     short = (a.where(is_below, b) for a, b in zip(low + slopes[2:4], middle + slopes[4:], strict=True))
     (u, depth), (other_u, other_depth) = crossing(*low, *slopes[:2]), crossing(*short)
     # Rounding could take an end just off the grid.
-    first, stop = u.lower(other_u).ceil().upper(0.0), u.upper(other_u).ceil().lower(width.to(F32))
+    first = u.lower(other_u).ceil().upper(0.0)
+    stop = u.upper(other_u).ceil().lower(columns.to(F32))
+    key = (whole * columns.to(I32) + first.to(I32)) * 2 + ((other_u < u).to(I32) ^ turned)
     slope = (other_depth - depth) / (other_u - u)
-    is_met = (line < top) & (first < stop)
-    rising = ((other_u < u) ^ (turned > 0.0)).to(I32)
-    key = (whole * width + first.where(is_met, 0.0).to(I32)) * 2 + rising
-    count = (stop - first).where(is_met, 0.0).to(I32)
-    fields, n = packed([key, count, depth + (first - u) * slope + 0.5, slope], is_met, orders)
-    for k, field in enumerate(fields):
-        out.at(k * _FIELD).store(field)
-    return [line + 1.0, n, (line + 1.0 < top).bits()]
+    for k, field in enumerate([key, (stop - first).to(I32), depth + (first - u) * slope + 0.5, slope]):
+        lists.at(place + k * _WIDTH).store(field)
+    chosen = ((line < top) & (first < stop)).bits()
+    met.store(orders.at(chosen * _WIDTH).load(I32, _WIDTH) + place.to(I32))
+    return chosen.new(chosen.builder.ctpop(chosen.llvm))
 
 
 @operation(types.void)
 def _put_ends(ends: Value, segment: Value, first: Value) -> None:
-    """Those of WIDTH of a segment's rays, from its `first`."""
-    rays = first.to(I32).splat(WIDTH) + range(WIDTH)
-    depths = rays.to(F32) * segment.at(3 * _FIELD).load(F32) + segment.at(2 * _FIELD).load(F32)
-    ends.store(as_ends(rays * 2 + segment.load(I32), depths.to(I32)))
+    """Those of _RAYS of a segment's rays, from its `first`."""
+    rays = first.to(I32).splat(_RAYS) + range(_RAYS)
+    depths = rays.to(F32) * segment.at(3 * _WIDTH).load(F32) + segment.at(2 * _WIDTH).load(F32)
+    ends.store((rays * 2 + segment.load(I32)).to(I64) * 2**16 | depths.to(I32).to(I64))
+
+
+@part
+def _list_visits(faces: Any, n_faces: int, placed: Any, lists: Any) -> int:
+    """Read up to _GROUPS groups of the faces, and return the number of their visits."""
+    group, n = np.int64(0), np.int64(0)
+    while (group < _GROUPS) & (n_faces > 0):
+        if n_faces < _WIDTH:  # the last few are made up with faces of no area
+            last, k = moved(lists, _LAST_FACES), 0
+            while k < 3 * _WIDTH:
+                last[k], k = faces[k] if k < 3 * n_faces else np.int32(0), k + 1
+            faces = last
+        lines, step = _read_faces(faces, placed, moved(lists, group * _GROUP_SIZE)), np.int64(0)
+        while True:
+            _put_visits(moved(lists, _VISITS + n + step), step * _GROUPS + group)
+            step += _WIDTH
+            if step >= lines:
+                break
+        faces, n_faces, group, n = moved(faces, 3 * _WIDTH), n_faces - _WIDTH, group + 1, n + lines
+    return n
 
 
 @part
 def _cast_faces(
-    faces: Any, n_faces: int, placed: Any, columns: int, shifts: Any, orders: Any, segments: Any, ends: Any,
+    faces: Any, n_faces: int, placed: Any, columns: int, shifts: Any, orders: Any, lists: Any, ends: Any,
     n: int, room: int,
 ) -> int:  # fmt: skip
     """Add to the n `ends`, and return their new number; or −1 if there is no room.
 
     A face is about as large as a cell, so loops over its own lines and rays would be short, and their lengths
-    hard to predict. So WIDTH faces are cut at once, and each step writes a fixed amount and keeps what it
-    needs.
+    hard to predict. So some groups first list their *visits*, each to one line for each face; and some visits
+    list their segments. Each step writes a fixed amount, keeps what is needed of it, and repeats only for
+    large faces.
     """
-    left, waiting = n_faces, np.int64(0)
-    while left > 0:
-        if left < WIDTH:  # the last few are made up with faces of no area
-            last, k = moved(segments, 4 * _FIELD), 0
-            while k < 3 * WIDTH:
-                last[k], k = faces[k] if k < 3 * left else np.int32(0), k + 1
-            faces = last
-        (lines, corners), more = _read_faces(faces, placed), np.int64(1)
-        while more:
-            lines, count, more = _cut(lines, corners, columns, shifts, orders, moved(segments, waiting))
-            waiting += count
-        faces, left = moved(faces, 3 * WIDTH), left - WIDTH
-        if waiting < _WAITING and left > 0:
-            continue
-        k = 0
-        while k < waiting:
-            count, ray = np.int64(segments[_FIELD + k]), np.int64(0)
-            if n + count + WIDTH > room:
-                return -1
-            while True:
-                _put_ends(moved(ends, n + ray), moved(segments, k), ray)
-                ray += WIDTH
-                if ray >= count:
-                    break
-            n, k = n + count, k + 1
-        waiting = np.int64(0)
+    while n_faces > 0:
+        visit, n_visits = np.int64(0), _list_visits(faces, n_faces, placed, lists)
+        faces, n_faces = moved(faces, 3 * _WIDTH * _GROUPS), n_faces - _WIDTH * _GROUPS
+        while visit < n_visits:
+            place, met, k = np.int64(_SEGMENTS), np.int64(_MET), np.int64(_MET)
+            while (visit < n_visits) & (place < _MET):
+                code = lists[_VISITS + visit]
+                group, step = moved(lists, (code & _GROUPS - 1) * _GROUP_SIZE), np.uint32(code) // _GROUPS
+                met += _cut(group, step, columns, shifts, orders, lists, place, moved(lists, met))
+                visit, place = visit + 1, place + _CUT_SIZE
+            while k < met:
+                segment, ray = moved(lists, lists[k]), np.int64(0)
+                count = segment[_WIDTH]
+                if n + count + _RAYS > room:
+                    return -1
+                while True:
+                    _put_ends(moved(ends, n + ray), segment, ray)
+                    ray += _RAYS
+                    if ray >= count:
+                        break
+                n, k = n + count, k + 1
     return n
 
 
 @kernel
 def _cast(
     table_: Any, frames_: Any, layouts_: Any, together: int, shifts_: Any, orders_: Any, placed_: Any,
-    box_: Any, segments_: Any, ends_: Any, starts_: Any, on_grid_: Any,
+    box_: Any, lists_: Any, ends_: Any, starts_: Any, on_grid_: Any,
 ) -> int:  # fmt: skip
     """Cast as many meshes as there is room for, and return their number."""
     starts, placed, box, i = pointer(starts_), pointer(placed_), pointer(box_), 0
@@ -191,7 +224,7 @@ def _cast(
         if is_on:
             n = _cast_faces(
                 faces_at(row[2]), row[3], placed, layout[0], moved(pointer(shifts_), layout[3]),
-                pointer(orders_), pointer(segments_), pointer(ends_), n, len(ends_),
+                pointer(orders_), aligned(lists_), pointer(ends_), n, len(ends_),
             )  # fmt: skip
         if n < 0:
             break

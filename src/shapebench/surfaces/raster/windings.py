@@ -13,12 +13,12 @@ from numba import types
 from ..._types import Floats
 from ...overlap.kernels import EMPTY
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import I32, U16, Value, Vector, moved, operation, pointer, zeros
+from ...overlap.kernels.vectors import I32, U16, Value, Vector, moved, operation, pointer, trailing_zeros, zeros
 from .casting import Hits
-from .packing import WIDTH, as_ends, lane_orders, packed
+
 
 _RAYS = 16  # in a block
-_LAYER = 2 * _RAYS
+_LAYER, _LAYER_BITS = 2 * _RAYS, _RAYS.bit_length()
 
 # Pratt's sorting network: one pass of exchanges at each of these gaps, from the widest, sorts anything.
 _GAPS = np.sort(np.outer(2 ** np.arange(24), 3 ** np.arange(16)), axis=None)
@@ -47,9 +47,9 @@ class Windings:
         Each ray's are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the length
         that is inside the k-th mesh.
         """
-        ends, starts = np.empty(hits.starts[-1] + WIDTH, np.int64), np.zeros_like(hits.starts)
+        ends, starts = np.empty(hits.starts[-1], np.int64), np.zeros_like(hits.starts)
         given = hits.layouts, hits.ends, hits.starts
-        _boundaries(*given, *self._scratch(hits), lane_orders(), ends, starts, sums)
+        _boundaries(*given, *self._scratch(hits), ends, starts, sums)
         return hits._replace(ends=ends, starts=starts)
 
     def overlaps(self, hits: Hits, sums: Floats) -> None:
@@ -114,7 +114,7 @@ def _layer(ends: Any, n: int, blocks: int, gaps: Any, counts: Any, firsts: Any, 
         end = ends[k]
         key = end >> 16
         counts[key] = slot = counts[key] - 1
-        layers[firsts[key // _LAYER] + slot * _LAYER + key % _LAYER] = end
+        layers[firsts[key >> _LAYER_BITS] + slot * _LAYER + (key & _LAYER - 1)] = end
         k += 1
     block = 0
     while block < blocks:
@@ -161,23 +161,15 @@ def _put_overlaps(in_one: Value, in_either: Value, total: Value, shared: Value) 
 
 
 @operation(types.int64)
-def _put_ends(out: Value, layer: Value, before: Value, after: Value, key: Value, orders: Value) -> Value:
-    """List a layer's ends, but for those where it joins the layers beside it, and return their number.
+def _real_ends(layer: Value, before: Value, after: Value) -> Value:
+    """A bit for each of a layer's ends, which is 0 if there is none, or if it joins a layer beside it.
 
-    `before` and `after` say how many of those its block has.
+    `before` and `after` are 0 unless its block has such layers.
     """
-    (left, right), n = _sides(layer), key.like(0)
+    left, right = _sides(layer)
     enters = (left < EMPTY) & ((layer.at(-_RAYS).load(U16, _RAYS) < left) | (before < 1))
     leaves = (right < EMPTY) & ((right < layer.at(_LAYER).load(U16, _RAYS)) | (after < 1))
-    for rising, (depths, chosen) in enumerate([(left, enters), (right, leaves)]):
-        for start in range(0, _RAYS, WIDTH):
-            lanes = range(start, start + WIDTH)
-            # An end's place in its block, and its depth, fit one lane.
-            own = depths.shuffle(lanes).to(I32) | [2 * ray + rising << 16 for ray in lanes]
-            (own,), count = packed([own], chosen.shuffle(lanes), orders)
-            out.at(n).store(as_ends(key.splat(WIDTH), own))
-            n += count
-    return n
+    return enters.shuffle(range(_LAYER), leaves).bits()
 
 
 @part
@@ -193,10 +185,10 @@ def _sum_lines(lengths: Any, columns: int, lines: int, sums: Any) -> None:
 @kernel
 def _boundaries(
     layouts_: Any, met_: Any, met_starts_: Any, gaps_: Any, counts_: Any, firsts_: Any, layers_: Any,
-    lengths_: Any, orders_: Any, ends_: Any, starts_: Any, sums_: Any,
+    lengths_: Any, ends_: Any, starts_: Any, sums_: Any,
 ) -> None:  # fmt: skip
     layouts, met_starts, firsts = pointer(layouts_), pointer(met_starts_), pointer(firsts_)
-    layers, lengths, i, n = pointer(layers_), pointer(lengths_), 0, 0
+    layers, lengths, ends, i, n = pointer(layers_), pointer(lengths_), pointer(ends_), 0, 0
     while i < len(layouts_):
         columns, lines, met = layouts[4 * i], layouts[4 * i + 1], moved(pointer(met_), met_starts[i])
         blocks, block, firsts[0] = columns * lines // _RAYS + 1, 0, _LAYER
@@ -206,10 +198,12 @@ def _boundaries(
         while block < blocks:
             k, stop, total = firsts[block], firsts[block + 1], _nothing()
             while k < stop:
-                layer, out = moved(layers, k), moved(pointer(ends_), n)
-                n += _put_ends(
-                    out, layer, k - firsts[block], stop - k - _LAYER, block * _LAYER, pointer(orders_)
-                )
+                layer = moved(layers, k)
+                real = _real_ends(layer, k - firsts[block], stop - k - _LAYER)
+                while real:
+                    lane = trailing_zeros(real)
+                    key = block * _LAYER + 2 * (lane & _RAYS - 1) + (lane >= _RAYS)
+                    ends[n], n, real = key << 16 | layer[lane], n + 1, real & real - 1
                 total, k = _add_lengths(total, layer), k + _LAYER
             _put_lengths(moved(lengths, block * _RAYS), total)
             block += 1
