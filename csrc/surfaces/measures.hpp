@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "common/prefetch.hpp"
 #include "vector.hpp"
 
 namespace shapebench {
@@ -29,14 +30,25 @@ inline bool is_closed(const Face* faces, std::size_t n) {
 }
 
 // The integral of the winding number, which is the volume of a simple mesh that faces outwards; and its
-// *reach*, about the greatest distance from the first corner to another.
-inline std::array<double, 2> volume_and_reach(const Mesh& mesh) {
+// *reach*, about the greatest distance from the first corner to another. The volume is not finite if any
+// corner is not.
+//
+// The faces visit the vertices in no order, so those of the `next` mesh are fetched meanwhile.
+inline std::array<double, 2> volume_and_reach(const Mesh& mesh, const Mesh& next) {
     const Vector origin = mesh.corners(0)[0];
     double volume = 0, square = 0;
-    for (std::size_t k = 0; k < mesh.n_faces; ++k) {
-        const auto [a, b, c] = mesh.corners(k);
-        volume += dot(cross(b - a, c - a), a - origin);
-        if (k < 256 || k % 16 == 0) square = greater(square, dot(a - origin, a - origin));
+    for (std::size_t start = 0; start < mesh.n_faces; start += 16) {
+        if (start / 2 + 8 <= next.n_vertices) prefetch(next.vertices + start / 2, 8);
+        double sum = 0;
+        for (std::size_t k = start, stop = lesser(start + 16, mesh.n_faces); k < stop; ++k) {
+            const auto [a, b, c] = mesh.corners(k);  // the prism that stands under it
+            sum += cross(b - a, c - a).z * (a.z + b.z + (c.z - 3 * origin.z));
+        }
+        volume += sum;
+    }
+    for (std::size_t k = 0; k < mesh.n_faces; k += k < 256 ? 1 : 16) {
+        const Vector offset = mesh.corners(k)[0] - origin;
+        square = greater(square, dot(offset, offset));
     }
     return {volume / 6, std::sqrt(square)};
 }

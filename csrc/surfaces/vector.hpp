@@ -31,7 +31,7 @@ using Face = std::array<std::int32_t, 3>;
 struct Mesh {
     const Vector* vertices;
     const Face* faces;
-    std::size_t n_faces;
+    std::size_t n_faces, n_vertices;
 
     std::array<Vector, 3> corners(std::size_t k) const {
         return {vertices[faces[k][0]], vertices[faces[k][1]], vertices[faces[k][2]]};

@@ -178,6 +178,17 @@ def test_a_bad_mesh_is_named(message, call):
         call([BOX, BOX], [BOX, BAD[message]])
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("faces", [BOX.faces, BOX.faces[1:]], ids=["closed", "open"])
+def test_every_coordinate_is_checked_of_meshes_that_share_their_faces(value, faces):
+    for vertices in (BOX.vertices, np.vstack([BOX.vertices, [0, 0, 0]])):  # the last of these is in no face
+        for place in np.ndindex(vertices.shape):
+            spoilt = vertices.copy()
+            spoilt[place] = value
+            with pytest.raises(sb.InputError, match=rf"a\[1\] has a non-finite .* at point {place[0]}"):
+                ListedMeshes.of([sb.Mesh(vertices, faces), sb.Mesh(spoilt, faces)], "a", 1)
+
+
 def test_too_many_faces_are_refused_before_any_work():
     huge = sb.Mesh(BOX.vertices, np.broadcast_to(BOX.faces[0], (mesh.MAX_FACES + 1, 3)))
     tracemalloc.start()

@@ -1,5 +1,7 @@
 """The pieces under the surfaces' benchmark, each against a plain version of itself."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -124,6 +126,22 @@ def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk()
     ((spans, risks),) = rasteriser.rasterise([meshes], Grid(PLAIN, (16, 16), 1000, 0), 1)
     assert spans.areas[:3].tolist() == [8**3, 0, 0]
     assert np.isinf(risks).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_closing_a_ruined_mesh_against_a_count_of_its_edges(seed):
+    rng, ring = np.random.default_rng(seed), solids.ring()
+    kept = ring.faces[rng.random(len(ring.faces)) > [0, 0.01, 0.04][seed % 3]]
+    faces = np.where(rng.random((len(kept), 1)) < 0.1, kept[:, ::-1], kept)
+    faces = np.concatenate([faces, faces[:5], [[0, 0, 1]]])
+    soup = sb.Mesh(ring.vertices[faces].reshape(-1, 3), np.arange(faces.size).reshape(-1, 3))
+    whole = closed(checked(soup if seed % 2 else sb.Mesh(ring.vertices, faces)))
+    walks = Counter((face[k - 1], face[k]) for face in whole.faces.tolist() for k in range(3))
+    assert all(walks[b, a] == times for (a, b), times in walks.items())
+    assert np.array_equal(whole.vertices[whole.faces[: len(kept)]], ring.vertices[kept])
+    caps = whole.faces[len(kept) :]
+    for apex in set(caps[:, 2]):
+        assert whole.vertices[apex] == pytest.approx(whole.vertices[caps[caps[:, 2] == apex, 0]].mean(axis=0))
 
 
 def test_nearest_points_against_every_face():

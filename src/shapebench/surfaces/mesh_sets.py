@@ -1,6 +1,7 @@
 """Sets of closed meshes: the regions of surfaces."""
 
 import itertools
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -170,11 +171,17 @@ class DrawnMeshes(MeshSet):
         return replace(self, scores=self.scores[indices])
 
 
+def _is_plainly_solid(volume: float, reach: float) -> bool:
+    """That also shows that its corners are finite."""
+    return _SIZES[0] < reach < _SIZES[1] and _PLAINLY_SOLID * reach**3 < abs(volume) < math.inf
+
+
 def solid(mesh: Mesh, name: str) -> Mesh:
     """A closed `mesh`, if it encloses any volume."""
-    volume, reach = _native.volume_and_reach(mesh.vertices, mesh.faces)
-    if _SIZES[0] < reach < _SIZES[1] and abs(volume) > _PLAINLY_SOLID * reach**3:
+    ((volume, reach),) = _native.volumes_and_reaches([mesh])
+    if _is_plainly_solid(volume, reach):
         return mesh
+    _checks.points(mesh.vertices, name, dimension=3)
     if (size := np.ptp(mesh.vertices[mesh.faces], axis=(0, 1)).max()) and not _SIZES[0] < size < _SIZES[1]:
         raise InputError(f"{name} is too {'small' if size < 1 else 'large'} to measure; rescale it")
     # Parts that are wound in opposite ways may cancel in that volume, so rays have the last word.
@@ -188,16 +195,21 @@ def solid(mesh: Mesh, name: str) -> Mesh:
 def solids(shapes: list[tuple[str, Any]]) -> list[Mesh]:
     """A user's named meshes, checked and closed. Faces that neighbours share are dealt with once."""
     found: list[Mesh] = []
-    given, closure, size = None, None, 0
+    given, closure, size = None, None, (0, 3)
     for name, shape in shapes:
         if closure and not closure.welded and is_mesh(shape) and _same(shape.faces, given):
-            vertices = _checks.points(shape.vertices, name, dimension=3)
-            if len(vertices) == size:
-                found.append(solid(closure.mesh(vertices), name))
+            vertices = _checks.real_array(shape.vertices, name)
+            if vertices.shape == size:
+                if closure.n_caps or len(closure.idle):  # otherwise its volume shows whether they are finite
+                    _checks.points(vertices, name, dimension=3)
+                found.append(closure.mesh(vertices))
                 continue
         mesh = Mesh.of(shape, name)
-        given, closure, size = shape.faces, Closure.of(mesh), len(mesh.vertices)
-        found.append(solid(closure.mesh(mesh.vertices), name))
+        given, closure, size = shape.faces, Closure.of(mesh), mesh.vertices.shape
+        found.append(closure.mesh(mesh.vertices))
+    for (name, _), mesh, measures in zip(shapes, found, _native.volumes_and_reaches(found), strict=True):
+        if not _is_plainly_solid(*measures):
+            solid(mesh, name)
     return found
 
 

@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Indices
 from . import geometry
-from .closure import components
+from .closure import sides
 from .mesh import Mesh
 
 
 def parts(mesh: Mesh) -> tuple[Indices, Floats]:
     """The connected part that each face is in, from the largest; and each part's share of the area."""
-    labels = components(len(mesh.vertices), mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel())
+    a, b = (mesh.faces[:, k : k + 2].ravel().astype(np.int64) for k in (0, 1))
+    labels = sides(len(mesh.vertices), a, b, np.zeros(len(a), bool))[0]  # none clash, so each part agrees
     labels = np.unique(labels[mesh.faces[:, 0]], return_inverse=True)[1]
     areas = np.bincount(labels, np.linalg.norm(geometry.face_normals(mesh), axis=1))
     order = np.argsort(-areas, kind="stable")

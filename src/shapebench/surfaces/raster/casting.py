@@ -152,7 +152,7 @@ def _put_ends(ends: Value, segment: Value, first: Value) -> None:
 
 
 @part
-def _list_visits(faces: Any, n_faces: int, placed: Any, lists: Any) -> int:
+def _list_visits(faces: Any, n_faces: int, placed: Any, lists: Any) -> Any:
     """Read up to _GROUPS groups of the faces, and return the number of their visits."""
     group, n = np.int64(0), np.int64(0)
     while (group < _GROUPS) & (n_faces > 0):

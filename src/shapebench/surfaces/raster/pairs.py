@@ -100,7 +100,7 @@ class Gauge:
         grids = Grids.over(self._frames[pairs], self._boxes[pairs], extents, staggers).repeated(2)
         lines = int(sides.max())
         windings, sums, ends = Windings(lines**2), np.zeros((len(pairs), 2, lines)), np.empty(len(pairs))
-        for hits in cast(self._batch.take((2 * pairs[:, None] + [0, 1]).ravel()), grids, together=2):
+        for hits in cast(self._batch.take(np.add.outer(2 * pairs, [0, 1]).ravel()), grids, together=2):
             assert hits.on_grid.all()
             part = slice(hits.part.start // 2, hits.part.stop // 2)
             windings.overlaps(hits, sums[part])

@@ -13,9 +13,18 @@ from numba import types
 from ..._types import Floats
 from ...overlap.kernels import EMPTY
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import I32, U16, Value, Vector, moved, operation, pointer, trailing_zeros, zeros
+from ...overlap.kernels.vectors import (
+    I32,
+    U16,
+    Value,
+    Vector,
+    moved,
+    operation,
+    pointer,
+    trailing_zeros,
+    zeros,
+)
 from .casting import Hits
-
 
 _RAYS = 16  # in a block
 _LAYER, _LAYER_BITS = 2 * _RAYS, _RAYS.bit_length()
