@@ -33,7 +33,8 @@ sanitize: $(VENV)/extra-test
 		ASAN_OPTIONS=detect_leaks=0 SHAPEBENCH_REQUIRE_CHECKED=1 \
 		PYTHONPATH=build/checked:$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))') \
 		$(BIN)/python -S -m pytest -q --capture=sys tests/core/test_assignment.py tests/core/test_geometry.py \
-		tests/core/test_strip_plan.py tests/core/test_exact.py tests/surfaces/test_surface_geometry.py
+		tests/core/test_strip_plan.py tests/core/test_exact.py tests/surfaces/test_surface_geometry.py \
+		tests/formats/test_cells.py
 
 # A BLAS held to an older CPU's kernels would slow the peers.
 bench: $(VENV)/extra-bench

@@ -1,5 +1,6 @@
 """What a shape file holds."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, overload
@@ -10,6 +11,26 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .. import _checks
 from .._types import Floats
 from ..errors import InputError
+
+
+def _frozen(arrays: list[Any], ids: Sequence[str], dimension: int) -> tuple[Floats, ...]:
+    """Read-only copies. They are checked all together, and one by one only to convert one or name a fault."""
+    if not all(
+        type(a) is np.ndarray and a.dtype == float and a.shape[1:] == (dimension,) and len(a) for a in arrays
+    ):
+        arrays = _checked(arrays, ids, dimension)
+    bounds = [0, *itertools.accumulate(map(len, arrays))]
+    points = np.empty((bounds[-1], dimension))
+    if arrays and not np.isfinite(np.concatenate(arrays, out=points)).all():
+        _checked(arrays, ids, dimension)
+    points.flags.writeable = False
+    return tuple(points[start:end] for start, end in itertools.pairwise(bounds))
+
+
+def _checked(arrays: list[Any], ids: Sequence[str], dimension: int) -> list[Floats]:
+    return [
+        _checks.points(a, f"shape {name!r}", dimension=dimension) for a, name in zip(arrays, ids, strict=True)
+    ]
 
 
 class Shapes(Sequence[Floats]):
@@ -34,10 +55,7 @@ class Shapes(Sequence[Floats]):
             raise InputError(f"there are {len(self._ids)} ids for {len(arrays)} shapes")
         if repeated := [name for name, times in Counter(self._ids).items() if times > 1]:
             raise InputError(f"more than one shape has the id {repeated[0]!r}")
-        self._points = tuple(
-            _checks.frozen(_checks.points(array, f"shape {name!r}", dimension=dimension))
-            for array, name in zip(arrays, self._ids, strict=True)
-        )
+        self._points = _frozen(arrays, self._ids, dimension)
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -1,11 +1,12 @@
 """What all readers share: their options, their results and the wording of their errors."""
 
 import contextlib
+import itertools
 import re
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._text import some
-from ..._types import Floats
+from ..._types import Floats, Indices
 from ...errors import FormatError, InputError, ShapebenchError
 
 _WARNINGS = threading.RLock()  # catch_warnings swaps the whole process's filters
@@ -157,3 +158,20 @@ def in_dimension(
     if points.shape[1] == 2:
         raise Unreadable(f"{what} has two coordinates for each point, and x, y and z are needed", line)
     return points
+
+
+def split_shapes(
+    points: Floats,
+    counts: Indices,
+    options: Options,
+    locate: Callable[[int], tuple[str, int | None]],
+    remedy: str = "",
+) -> list[Floats]:
+    """Shapes of so many points each, in the wanted dimension. `locate` gives a shape's name and its line."""
+    shapes = [points[start:end] for start, end in itertools.pairwise([0, *counts.cumsum().tolist()])]
+    if points.shape[1] == options.dimension:
+        return shapes
+    places = map(locate, range(len(shapes)))
+    return [
+        in_dimension(s, what, options, line, remedy) for s, (what, line) in zip(shapes, places, strict=True)
+    ]

@@ -1,22 +1,26 @@
 """From delimited text or a sheet to a rectangle of cells, less titles, comments and blank rows."""
 
-import csv
 import itertools
 import re
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._types import Indices
+from .. import _native
 from . import headers
 from .base import Options, Unreadable, listing, option, quote
+from .cells import ABSENT, EMPTY, Cells, Places, Row, Rows
 from .limits import MAX_POINTS, within
 from .numerals import is_numeric, whole
 
-Row: TypeAlias = tuple[int, list[str]]  # a line's number, and its cells
-
-_ABSENT = "\n"  # fills up a row that ends early: blank, yet not the same as an empty cell
 _HEAD_ROWS = 200  # the header and the first numbers must lie within this many rows
+_HEAD_CELLS = 4000  # once rows of numbers have shown this many cells, more of them would tell nothing new
+_LEAST_SHOWN = 12  # rows, however long they are
 _DELIMITERS = ("\t", ";", "|", " ", ",")  # the comma is last, since it may be a decimal mark
 _COMMENTS = ("#", "%", "//")
 _UNITS = ("", "-", "m", "cm", "mm", "um", "µm", "px", "pixel", "pixels")
@@ -25,9 +29,14 @@ _UNITS = ("", "-", "m", "cm", "mm", "um", "µm", "px", "pixel", "pixels")
 @dataclass(frozen=True)
 class CellTable:
     header: list[str]  # empty if there is none
-    columns: list[list[str]]
-    lines: list[int]
+    store: _native.CellStore
+    places: Places  # (columns, rows)
+    lines: NDArray[np.int32]
     delimiter: str | None
+
+    @cached_property
+    def columns(self) -> list[Cells]:
+        return [Cells(self.store, places) for places in self.places]
 
     def name(self, column: int) -> str:
         return f"column {quote(self.header[column]) if self.header and self.header[column] else column + 1}"
@@ -35,8 +44,8 @@ class CellTable:
     def past_row_names(self) -> list[int]:
         """The filled columns, less a first one with no heading that names the rows, as R and pandas write."""
         unnamed = self.header[:1] in ([""], ["Unnamed: 0"]) and len(self.columns) > 2
-        skipped = unnamed and len({*self.columns[0]}) == len(self.lines)
-        return [c for c in range(skipped, len(self.columns)) if any(map(str.strip, self.columns[c]))] or [0]
+        skipped = unnamed and self.columns[0].n_distinct == len(self.lines)
+        return [c for c in range(skipped, len(self.columns)) if not self.columns[c].is_blank()] or [0]
 
     def find(self, names: list[str]) -> list[int]:
         """The columns that a user means: by heading, by number from 1, or by a range such as 2-9."""
@@ -56,53 +65,50 @@ class CellTable:
         return columns
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    end = len(row)
-    while end and not row[end - 1].strip():
-        end -= 1
-    return row[:end]
-
-
 def count_numeric(row: Sequence[str]) -> int:
     return sum(map(is_numeric, row))
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    """Each line is a row, except that a quoted cell may run over several."""
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            # A stray quote swallows the rows below it, and nothing else would show their loss.
-            if reader.line_num > line and any(
-                count_numeric(inner.split(delimiter)) > 1 for cell in row for inner in cell.split("\n")[1:]
-            ):
-                raise Unreadable("a quotation mark is not closed on its line", line)
-            yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise Unreadable(f"{error}; is a quotation mark left open?", line) from None
+def holds_numbers(row: Sequence[str]) -> bool:
+    """Whether a row has at least two."""
+    numbers = filter(is_numeric, row)
+    return next(numbers, None) is not None and next(numbers, None) is not None
 
 
-def _delimiter(lines: list[str]) -> str:
+def _delimiter(text: str) -> str:
     """The one that yields numbers on most lines; then a header with x and y; then the fewest other cells."""
-    head = [line[:2000] for line in itertools.islice(filter(str.strip, lines), _HEAD_ROWS)]
+    lines = (match[1] for match in re.finditer(r"(.{1,2000}).*", text))
+    head = "\n".join(itertools.islice(filter(str.strip, lines), _HEAD_ROWS))
+    if len(candidates := [d for d in _DELIMITERS if d == " " or d in head]) == 1:
+        return " "
+    splits = {d: Rows.split(head, d, multiline=False) for d in candidates}
+    data = {d: list(filter(holds_numbers, rows.heads(40))) for d, rows in splits.items()}
+    best = [d for d in candidates if len(data[d]) == max(map(len, data.values()))]
 
-    def merit(delimiter: str) -> tuple[int, bool, int]:
-        rows = [row for line in head for _, row in _split([line], delimiter)]
-        data = [row[:40] for row in rows if count_numeric(row[:40]) > 1]
-        named = any(headers.names_coordinates(row) for row in rows if count_numeric(row[:40]) < 2)
-        return len(data), named, -sum(bool(c.strip()) and not is_numeric(c) for row in data for c in row)
+    def merit(delimiter: str) -> tuple[bool, int]:
+        rows = splits[delimiter].heads(len(head))
+        named = any(headers.names_coordinates(row) for row in rows if not holds_numbers(row[:40]))
+        return named, -sum(bool(c.strip()) and not is_numeric(c) for row in data[delimiter] for c in row)
 
-    return max((d for d in _DELIMITERS if d == " " or any(d in line for line in head)), key=merit)
+    return max(best, key=merit) if best[1:] else best[0]
 
 
 def from_text(text: str, options: Options) -> CellTable:
-    lines = re.findall(r".*\n|.+", text)
-    delimiter = _delimiter(lines)
-    return from_rows(_split(lines, delimiter), options, delimiter, ended=text.endswith("\n"))
+    delimiter = _delimiter(text)
+    rows = Rows.split(text, delimiter)
+    # A stray quote swallows the rows below it, and nothing else would show their loss.
+    for row in rows.spanning:
+        if any(
+            holds_numbers(inner.split(delimiter))
+            for cell in rows.trimmed(row)
+            for inner in cell.split("\n")[1:]
+        ):
+            raise Unreadable("a quotation mark is not closed on its line", rows.lines[row])
+    return _tabulated(rows, options, delimiter, ended=text.endswith("\n"))
+
+
+def from_rows(rows: Iterable[Row], options: Options) -> CellTable:
+    return _tabulated(Rows.of(rows), options, None, ended=True)
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -110,7 +116,7 @@ def _is_comment(row: list[str]) -> bool:
     first = row[0].strip()
     if not first.startswith(_COMMENTS) or re.fullmatch(r"#(\d+|N/A|[A-Z/0]+[!?])", first):
         return False
-    return first.split()[0] in _COMMENTS or count_numeric(row) < 2
+    return first.split()[0] in _COMMENTS or not holds_numbers(row)
 
 
 def _is_numbered_header(rows: list[Row], options: Options) -> bool:
@@ -129,19 +135,25 @@ def _is_numbered_header(rows: list[Row], options: Options) -> bool:
     raise Unreadable(f"{quote(' '.join(row))} may be the column names that pandas writes; {remedy}", line)
 
 
+def _is_series(header: list[str], width: int) -> bool:
+    """Whether a row numbers the columns, as Coord1, Coord2... do."""
+    return len(header) == width and any(len(columns) > 3 for columns in headers.families(header))
+
+
 def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tuple[list[str], int]:
     """The header, if there is one, and the index of the first row of data."""
-    numeric = [0 if _is_comment(row) else count_numeric(row) for _, row in head]
-    widths = [len(row) for (_, row), n in zip(head, numeric, strict=True) if n > 1]
+    is_data = [holds_numbers(row) and not _is_comment(row) for _, row in head]
+    widths = [len(row) for _, row in itertools.compress(head, is_data)]
     if not widths:
         for line, row in head[1:2] or head:
             raise Unreadable(f"expected at least an x and a y, found {quote(' '.join(row))}", line)
         raise Unreadable("it is empty")
     width = statistics.mode(widths)
-    full = [i for i, (_, row) in enumerate(head) if numeric[i] > 1 and len(row) == width]
+    full = [i for i, (_, row) in enumerate(head) if is_data[i] and len(row) == width]
     start = full[0]
     if full[1:2] == [start + 2] and not is_numeric(head[start][1][0]):
         start += 2 * headers.names_coordinates(head[start + 1][1])  # a title with numbers, then the header
+    numeric = [0 if _is_comment(row) else count_numeric(row) for _, row in head[: start + 1]]
 
     def names(row: list[str]) -> list[str]:
         row = row[1:] if row[0] in _COMMENTS and len(row) > width else row
@@ -151,8 +163,7 @@ def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tup
     for at in reversed(range(start)):
         header = names(head[at][1])
         fits = delimiter != " " or width - 1 <= len(header) <= max(widths)
-        series = len(header) == width and any(len(columns) > 3 for columns in headers.families(header))
-        if fits and numeric[at] < 2 and (series or headers.names_coordinates(header)):
+        if fits and numeric[at] < 2 and (headers.names_coordinates(header) or _is_series(header, width)):
             units = at + 1 < start and all(c.strip(" ()[]").lower() in _UNITS for c in head[at + 1][1])
             return header, at + 1 + units
     # With no such header, text above the numbers is a title, unless it is more like a damaged row of them.
@@ -174,12 +185,28 @@ def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tup
     return (above if telling or (fits and not _is_comment(head[start - 1][1])) else []), start
 
 
-def from_rows(
-    rows: Iterator[Row], options: Options, delimiter: str | None = None, ended: bool = True
-) -> CellTable:
-    filled = (entry for entry in rows if any(entry[1]) and (entry[1][0].strip() or _trimmed(entry[1])))
-    first = list(itertools.islice(filled, _HEAD_ROWS))
-    head = [(line, _trimmed(row)) for line, row in first]
+def _head(rows: Rows, filled: Indices) -> list[Row]:
+    head: list[Row] = []
+    shown: list[int] = []
+    for row in filled[:_HEAD_ROWS].tolist():
+        head.append((rows.lines.item(row), cells := rows.trimmed(row)))
+        if len(cells) * _HEAD_ROWS > _HEAD_CELLS and holds_numbers(cells) and not _is_comment(cells):
+            shown.append(len(cells))
+            if len(shown) >= _LEAST_SHOWN and sum(shown) >= _HEAD_CELLS:
+                break
+    return head
+
+
+def _less_comments(rows: Rows, body: Indices) -> Indices:
+    initials = rows.store.initials(rows.starts[body])
+    doubtful = np.flatnonzero(np.logical_or.reduce([initials == ord(mark[0]) for mark in _COMMENTS]))
+    comments = [i for i in doubtful.tolist() if _is_comment(rows.trimmed(body[i]))]
+    return np.delete(body, comments) if comments else body
+
+
+def _tabulated(rows: Rows, options: Options, delimiter: str | None, ended: bool) -> CellTable:
+    filled = np.flatnonzero(rows.widths > 0)
+    head = _head(rows, filled)
     header, start = _find_start(head, options, delimiter)
     above = head[start - 1][1] if start and not header else []
     declared = whole(above[0]) if len(above) == 1 else None
@@ -190,29 +217,25 @@ def from_rows(
         numbers = [whole(row[0]) or 0 for row in data]
         if sorted({*numbers}) == numbers or len({r[0] for r in data if not is_numeric(r[0])}) == len(data):
             header = ["", *header]  # R's write.table gives its row names no heading
-    body: Iterable[Row] = itertools.chain(first[start:], filled)
+    body = _less_comments(rows, filled[start:])
+    starts, lines, widths = rows.starts[body], rows.lines[body], rows.widths[body]
     width = len(header) or statistics.mode(map(len, data))
     # Rows may differ in length, unless the odd one is an unfinished last line: that file was cut short.
     ragged = options.layout == "rows-xyxy" and not header and (ended or len({*map(len, data[:-1])}) != 1)
     if ragged:
-        body = list(body)
-        width = max(len(_trimmed(row)) for _, row in body if not _is_comment(row))
-
-    cells: list[str] = []
-    lines: list[int] = []
-    for line, row in body:
-        if row[0].startswith(_COMMENTS) and _is_comment(row):
-            continue
-        if len(row) != width:
-            if (found := len(_trimmed(row))) > width:
-                hint = "; decimal commas need quotes or another delimiter" * (delimiter == ",")
-                hint += f"; if each row is a shape, set {option('layout')} to 'rows-xyxy'" * (not header)
-                raise Unreadable(f"this row has {found} cells, and the table has {width}{hint}", line)
-            row = row[:width] + [_ABSENT if delimiter and not ragged else ""] * (width - len(row))
-            within(len(cells), 4 * MAX_POINTS, "cells", line)
-        cells += row
-        lines.append(line)
+        width = int(widths.max())
+    for row in np.flatnonzero(widths > width)[:1]:
+        hint = "; decimal commas need quotes or another delimiter" * (delimiter == ",")
+        hint += f"; if each row is a shape, set {option('layout')} to 'rows-xyxy'" * (not header)
+        raise Unreadable(f"this row has {widths[row]} cells, and the table has {width}{hint}", lines[row])
     if declared not in (None, len(lines)):
         raise Unreadable(f"{declared:,} points are announced, but {len(lines):,} follow", head[start - 1][0])
-    used = [c for c in range(width) if (header and header[c]) or any(map(str.strip, cells[c::width]))]
-    return CellTable([header[c] for c in used if header], [cells[c::width] for c in used], lines, delimiter)
+
+    if is_short := widths.min() < width:
+        within(width * len(body), 4 * MAX_POINTS, "cells")
+    places = starts + np.arange(width, dtype=np.int32)[:, None]
+    if is_short:
+        places[places >= rows.starts[body + 1]] = ABSENT if delimiter and not ragged else EMPTY
+    used = [c for c in range(width) if (header and header[c]) or not Cells(rows.store, places[c]).is_blank()]
+    places = places[used] if len(used) < width else places
+    return CellTable([header[c] for c in used if header], rows.store, places, lines, delimiter)

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from ..._extras import require
 from . import cell_table, tables
 from .base import Found, Options, Unreadable, library_reading, listing, option, quote
+from .cells import Row
 from .limits import MAX_POINTS, check_unpacked_size, within
 
 _MAX_ROWS = 2**20  # Excel's own limit
@@ -19,7 +20,7 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _rows(sheet: Any) -> Iterator[cell_table.Row]:
+def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs declare a wrong size, and rows past it would be lost
     n_cells = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -40,7 +41,7 @@ def _choose(sheets: dict[str, Any], name: str | None) -> Any:
     filled = [
         title
         for title, sheet in sheets.items()
-        if any(cell_table.count_numeric(row) > 1 for _, row in itertools.islice(_rows(sheet), 1000))
+        if any(cell_table.holds_numbers(row) for _, row in itertools.islice(_rows(sheet), 1000))
     ]
     if len(filled) > 1:
         raise Unreadable(f"several sheets hold numbers; set {option('sheet')} to one of {listing(filled)}")

@@ -1,16 +1,16 @@
 """Tables with one point in each row."""
 
-import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._types import Indices
 from . import headers, numerals
-from .base import OMIT, Found, Options, Unreadable, by_number, in_dimension, option, quote
+from .base import OMIT, Found, Options, Unreadable, by_number, option, quote, split_shapes
 from .cell_table import CellTable
+from .cells import Cells
 from .limits import MAX_SHAPES, within
 
 _LEAST_RUN = 3  # a column without a telling name holds ids only if each is on this many rows
@@ -25,42 +25,82 @@ class Roles(NamedTuple):
     point: int | None = None
 
 
+class Ids(NamedTuple):
+    """Each row's id, as its place among `names`. Those are in the order of their first rows."""
+
+    names: list[str]
+    codes: Indices
+
+    @classmethod
+    def merged(cls, names: Iterable[str], codes: Indices) -> "Ids":
+        """From names of which some may be equal."""
+        places: dict[str, int] = {}
+        new = np.array([places.setdefault(name, len(places)) for name in names])
+        return cls(list(places), codes if len(places) == len(new) else new[codes])
+
+    @classmethod
+    def read(cls, cells: Cells) -> "Ids":
+        codes, firsts = cells.distinct
+        return cls.merged(read_ids(cells[firsts]), codes)
+
+    def of_row(self, row: int) -> str:
+        return self.names[int(self.codes[row])]
+
+
 def choose_columns(options: Options) -> str:
     axes = options.axes
     return f"set {option('columns')} to the names or numbers of the columns, as '{axes}' or 'shape,{axes}'"
 
 
-def read_ids(cells: Sequence[str]) -> list[str]:
+def read_ids(cells: Iterable[str]) -> list[str]:
     """Ids as written, unless all are whole numbers that went through floating point, such as 1.00e+00."""
-    ids = {cell: _GUARD.sub("", cell.strip().replace("\xa0", " ")) for cell in dict.fromkeys(cells)}
-    if all(re.fullmatch(r"[0-9]{1,15}\.(0+|[0-9]+[eE]\+?[01]?[0-9])", name) for name in ids.values()):
-        numbers = {cell: float(name) for cell, name in ids.items()}
-        if all(n.is_integer() for n in numbers.values()) and len({*numbers.values()}) == len({*ids.values()}):
-            ids = {cell: str(int(number)) for cell, number in numbers.items()}
-    return [ids[cell] for cell in cells]
+    ids = [cell.strip().replace("\xa0", " ") for cell in cells]
+    ids = [_GUARD.sub("", name) if name.startswith("'") else name for name in ids]
+    if all(re.fullmatch(r"[0-9]{1,15}\.(0+|[0-9]+[eE]\+?[01]?[0-9])", name) for name in ids):
+        numbers = list(map(float, ids))
+        if all(n.is_integer() for n in numbers) and len({*numbers}) == len({*ids}):
+            return [str(int(number)) for number in numbers]
+    return ids
 
 
-def _codes(cells: Sequence[str], names: Sequence[str]) -> Indices:
-    """Each cell's place among the names."""
-    places = {name: place for place, name in enumerate(names)}
-    return np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
+def _runs(cells: Cells) -> Indices:
+    """The lengths of the runs of equal cells."""
+    codes = cells.distinct.codes
+    return np.diff(np.flatnonzero(codes[1:] != codes[:-1]), prepend=-1, append=len(codes) - 1)
 
 
-def _in_runs(cells: Sequence[str]) -> bool:
-    return all(sum(1 for _ in run) >= _LEAST_RUN for _, run in itertools.groupby(cells))
+def _in_runs(cells: Cells) -> bool:
+    return cells[:_LEAST_RUN].is_constant() and bool(_runs(cells).min() >= _LEAST_RUN)
 
 
-def is_label(cells: Sequence[str]) -> bool:
+def is_label(cells: Cells) -> bool:
     """Whether a column is whole numbers or text, as opposed to measurements."""
-    return all(name.isdigit() or not numerals.is_numeric(name) for name in read_ids(list({*cells})))
+
+    def are_labels(some: Cells) -> bool:
+        return all(name.isdigit() or not numerals.is_numeric(name) for name in read_ids(some))
+
+    return are_labels(cells[:4]) and are_labels(cells[cells.distinct.firsts])
 
 
-def counts_up(cells: Sequence[str]) -> bool:
+def _whole_numbers(names: Iterable[str]) -> Indices:
+    """-1 stands for anything else."""
+    return np.array([-1 if number is None else number for number in map(numerals.whole, names)])
+
+
+def counts_up(cells: Cells) -> bool:
     """Whether a column runs 0, 1, 2... or 1, 2, 3..., perhaps several times."""
     if read_ids(cells[:2]) not in (["0", "1"], ["1", "2"]):
         return False
-    numbers = [numerals.whole(cell) for cell in read_ids(cells)]
-    return all(b in (numbers[0], (a or 0) + 1) for a, b in itertools.pairwise(numbers))
+    names, codes = Ids.read(cells)
+    numbers = _whole_numbers(names)[codes]
+    return bool(numbers.min() >= 0 and ((numbers[1:] == numbers[0]) | (np.diff(numbers) == 1)).all())
+
+
+def _varies_within(ids: Ids, cells: Cells) -> bool:
+    """Whether a column differs between rows that have the same id."""
+    last = np.empty(len(ids.names), np.int64)
+    last[ids.codes] = cells.distinct.codes
+    return bool((last[ids.codes] != cells.distinct.codes).any())
 
 
 def roles_by_name(table: CellTable, axes: list[int], options: Options) -> Roles:
@@ -68,21 +108,26 @@ def roles_by_name(table: CellTable, axes: list[int], options: Options) -> Roles:
     header, columns = table.header, table.columns
     point = next((c for c in headers.named(header, headers.POINT_NAMES) if c not in axes), None)
     # A column that differs on every row labels points, even under a name such as "id".
-    others = [c for c, cells in enumerate(columns) if c not in (*axes, point) and len({*cells}) < len(cells)]
-    named = [c for c in headers.named(header, headers.SHAPE_NAMES) if c in others and any(columns[c])]
+    others = [
+        c for c, cells in enumerate(columns) if c not in (*axes, point) and cells.n_distinct < len(cells)
+    ]
+    named = [
+        c for c in headers.named(header, headers.SHAPE_NAMES) if c in others and not columns[c].is_blank()
+    ]
     labels = [c for c in others if c in named or is_label(columns[c])]
-    groups = [c for c in labels if len({*columns[c]}) > 1 and _in_runs(columns[c])]
+    groups = [c for c in labels if columns[c].n_distinct > 1 and _in_runs(columns[c])]
     likely = named + [c for c in groups if c < axes[0]]
     likely = [c for c in likely if point is not None or not counts_up(columns[c])]
     shape = (headers.named(header, ["shape"]) + likely)[:1]
-    ids = _row_ids(table, shape[0]) if shape else [""] * len(table.lines)
+    ids = _row_ids(table, shape)
     for column in groups if shape else labels:
-        if [column] != shape and len({*zip(ids, columns[column], strict=True)}) > len({*ids}):
+        if [column] != shape and _varies_within(ids, columns[column]):
             both = f", or if it does, as '{shape[0] + 1}+{column + 1},{options.axes}'" if shape else ""
             raise Unreadable(f"{table.name(column)} may mark more shapes; {choose_columns(options)}{both}")
     for column in headers.named(header, ["index", "idx"]) if point is None else []:
-        rows = itertools.pairwise(zip(ids, map(numerals.whole, columns[column]), strict=True))
-        if any(a == b and (i or 0) > (j or 0) for (a, i), (b, j) in rows):
+        codes, firsts = columns[column].distinct
+        numbers = _whole_numbers(columns[column][firsts]).clip(0)[codes]
+        if ((np.diff(ids.codes) == 0) & (np.diff(numbers) < 0)).any():
             to_sort = f"as 'shape,point,{options.axes}' to sort them"
             remedy = f"{choose_columns(options)} to keep their order, or {to_sort}"
             raise Unreadable(f"the rows are not in the order of {table.name(column)}; {remedy}")
@@ -96,97 +141,114 @@ def roles_by_content(table: CellTable, columns: list[int], options: Options) -> 
     if len(columns) < labelled or options.layout == "points,xy":
         return Roles(columns) if len(columns) in (2, 3) and options.layout != "long" else None
     text = not any(map(numerals.is_numeric, first[:2]))
-    if len(columns) > labelled + 1 or (text and len({*first}) == len(first)):
+    if len(columns) > labelled + 1 or (text and first.n_distinct == len(first)):
         return Roles(rest) if len(columns) == labelled else None  # the first column names the points
-    numbered = _in_runs(first) and is_label(first) and len([*itertools.groupby(first)]) == len({*first})
-    may_be_flat = options.dimension == 2 and len({*table.columns[columns[2]]}) == 1  # x, y and a constant z
+    numbered = _in_runs(first) and is_label(first) and len(_runs(first)) == first.n_distinct
+    may_be_flat = options.dimension == 2 and table.columns[columns[2]].is_constant()  # x, y and a constant z
     if options.layout == "long" or text or (numbered and not may_be_flat):
         point = rest.pop(0) if len(rest) == labelled and counts_up(table.columns[rest[0]]) else None
         return Roles(rest, columns[:1], point) if len(rest) <= 3 else None
     return Roles(columns) if len(columns) == 3 else None
 
 
-def _row_ids(table: CellTable, column: int) -> list[str]:
-    """Each row's shape. An id may stand on its first row alone, as merged cells leave it."""
-    ids = read_ids(table.columns[column])
-    given = list(filter(None, ids))
-    if "" in ids and (not ids[0] or len(given) > len({*given})):
-        raise Unreadable(f"the shape's id, in {table.name(column)}, is missing", table.lines[ids.index("")])
-    return [given[i] for i in np.cumsum(list(map(bool, ids))) - 1] if "" in ids else ids
+def _filled_down(table: CellTable, column: int) -> Ids:
+    """An id may stand on its first row alone, as merged cells leave it."""
+    ids = Ids.read(table.columns[column])
+    if "" not in ids.names:
+        return ids
+    given = ids.codes != ids.names.index("")
+    if not given[0] or given.sum() >= len(ids.names):
+        raise Unreadable(f"the shape's id, in {table.name(column)}, is missing", table.lines[given.argmin()])
+    return Ids(list(filter(None, ids.names)), given.cumsum() - 1)
 
 
-def _sorted_rows(
-    table: CellTable, point: int, ids: list[str], codes: Indices, options: Options
-) -> tuple[Indices, Indices]:
+def _row_ids(table: CellTable, columns: Sequence[int]) -> Ids:
+    """Each row's shape, named by these columns together."""
+    parts = [_filled_down(table, column) for column in columns]
+    if len(parts) < 2:
+        return parts[0] if parts else Ids([""], np.zeros(len(table.lines), np.int64))
+    begins = np.any([np.diff(part.codes, prepend=-1) != 0 for part in parts], axis=0)
+    names = ("/".join(part.of_row(row) for part in parts) for row in np.flatnonzero(begins).tolist())
+    return Ids.merged(names, begins.cumsum() - 1)
+
+
+def _sorted_rows(table: CellTable, point: int, ids: Ids, options: Options) -> tuple[Indices, Indices]:
     """The rows in order of shape and then of point, and those that follow a skipped point."""
-    cells = table.columns[point]
-    ranks = _codes(cells, by_number(dict.fromkeys(cells)))
-    if any(map(numerals.is_numeric, {*cells})):
-        numbers = numerals.parse(cells, lambda i: ("the point's number", table.lines[i]), Options())
+    cells, codes = table.columns[point], ids.codes
+    labels = cells[firsts := cells.distinct.firsts]
+    if any(map(numerals.is_numeric, labels)):
+        numbers = numerals.parse(labels, lambda i: ("the point's number", table.lines[firsts[i]]), Options())
         ranks = np.unique(numbers, return_inverse=True)[1]
-    order, counts = np.lexsort((ranks, codes)), np.bincount(codes)
-    for row in order[1:][(np.diff(codes[order]) == 0) & (np.diff(ranks[order]) == 0)][:1]:
-        cause = f"point {quote(cells[row])}{f' of shape {quote(ids[row])}' * bool(ids[row])} appears twice"
-        raise Unreadable(
-            f"{cause}; to ignore {table.name(point)}, {choose_columns(options)}", table.lines[row]
-        )
+    else:
+        places = {label: place for place, label in enumerate(by_number(labels))}
+        ranks = np.array([places[label] for label in labels])
+    ranks = ranks[cells.distinct.codes]
+    keys = codes * len(labels) + ranks
+    order, counts = np.argsort(keys, kind="stable"), np.bincount(codes)
+    for row in order[1:][np.diff(keys[order]) == 0][:1].tolist():
+        shape = f" of shape {quote(ids.of_row(row))}" * bool(ids.of_row(row))
+        remedy = f"to ignore {table.name(point)}, {choose_columns(options)}"
+        raise Unreadable(f"point {quote(cells[row])}{shape} appears twice; {remedy}", table.lines[row])
     # Shapes that share one numbering may differ in length, but a number skipped is a point missing.
     return order, np.flatnonzero((ranks >= counts[codes]) & (ranks.max() < counts.max()))
 
 
-def read_long(table: CellTable, roles: Roles, options: Options) -> Found:
-    n_rows, n_axes = len(table.lines), len(roles.axes)
+def _shape_ids(table: CellTable, roles: Roles, options: Options) -> Ids:
+    """From the columns that name the shapes, or else from the gaps between the rows."""
+    if options.layout != "blocks" and (roles.shape or options.layout):
+        return _row_ids(table, roles.shape)
     steps = np.diff(table.lines)
     gaps = steps > steps.min(initial=table.lines[-1])  # a file may be double-spaced throughout
-    ids, blocks = [""] * n_rows, np.cumsum(np.append(1, gaps))
+    blocks = np.cumsum(np.append(0, gaps))
     if options.layout == "blocks":
-        ids = list(map(str, blocks))
-    elif roles.shape:
-        ids = list(map("/".join, zip(*(_row_ids(table, column) for column in roles.shape), strict=True)))
-    elif options.layout is None and (np.bincount(blocks) > 1).sum() > 1:
+        return Ids([str(block + 1) for block in range(blocks[-1] + 1)], blocks)
+    if (np.bincount(blocks) > 1).sum() > 1:
         remedy = f"set {option('layout')} to 'blocks' if so, or to 'points,xy' if not"
         line = table.lines[gaps.argmax()] + 1
         raise Unreadable(f"a blank row or a comment between points may start another shape; {remedy}", line)
+    return Ids([""], blocks * 0)
+
+
+def read_long(table: CellTable, roles: Roles, options: Options) -> Found:
+    n_rows, n_axes = len(table.lines), len(roles.axes)
+    names, codes = ids = _shape_ids(table, roles, options)
 
     def locate(cell: int) -> tuple[str, int]:
         row, axis = divmod(cell, n_axes)
-        return "xyz"[axis] + (f" of shape {quote(ids[row])}" if ids[row] else ""), table.lines[row]
+        return "xyz"[axis] + f" of shape {quote(ids.of_row(row))}" * bool(ids.of_row(row)), table.lines[row]
 
-    cells = [""] * (n_rows * n_axes)
-    for axis, column in enumerate(roles.axes):
-        cells[axis::n_axes] = table.columns[column]
+    cells = Cells(table.store, np.stack([table.places[axis] for axis in roles.axes], axis=1).ravel())
     values = numerals.parse(cells, locate, options, table.delimiter).reshape(n_rows, n_axes)
-    within(len(names := list(dict.fromkeys(ids))), MAX_SHAPES, "shapes")
-    counts = np.bincount(codes := _codes(ids, names))
+    within(len(names), MAX_SHAPES, "shapes")
+    counts = np.bincount(codes)
     if counts.min() == 1 and counts.max() >= _LEAST_RUN:
         row = int(np.argmax(codes == counts.argmin()))
         cause = "has a single point; is it a mistyped id or a row of totals?"
-        raise Unreadable(f"shape {quote(ids[row])} {cause}", table.lines[row])
-    order = np.argsort(codes, kind="stable")
+        raise Unreadable(f"shape {quote(ids.of_row(row))} {cause}", table.lines[row])
+    order = None  # while the rows are in order already
     if roles.point is not None:
-        order, skips = _sorted_rows(table, roles.point, ids, codes, options)
+        order, skips = _sorted_rows(table, roles.point, ids, options)
         if len(skips) and not options.incomplete:
             remedy = f"{OMIT}; to ignore {table.name(roles.point)}, {choose_columns(options)}"
-            raise Unreadable(f"shape {quote(ids[skips[0]])} lacks a point that others have; {remedy}")
+            raise Unreadable(f"shape {quote(ids.of_row(skips[0]))} lacks a point that others have; {remedy}")
         values[skips] = np.nan
-    elif row := int(np.argmax(np.diff(codes, prepend=0) < 0)):
+    elif (back := codes[1:] < codes[:-1]).any():
+        order, row = np.argsort(codes, kind="stable"), int(back.argmax()) + 1
         turns = (codes == np.arange(n_rows) % len(names)).all()  # as the names of points do too
         named = {*roles.shape} & {*headers.named(table.header, ("shape", "specimen", "contour", "outline"))}
         if not (turns and (named or options.layout or options.columns)):
             remedy = f"if these are ids of shapes and not of points, set {option('layout')} to 'long'"
             remedy = remedy if turns else "give each shape its own id, and keep its rows together"
             raise Unreadable(
-                f"shape {quote(ids[row])} appears again after others; {remedy}", table.lines[row]
+                f"shape {quote(ids.of_row(row))} appears again after others; {remedy}", table.lines[row]
             )
     remedy = f". If the columns are not x, y and z, or to leave z out, {choose_columns(options)}"
-    shapes = [
-        in_dimension(
-            values[rows],
-            f"shape {quote(name)}" if name else "the shape",
-            options,
-            table.lines[rows[0]],
-            remedy,
-        )
-        for name, rows in zip(names, np.split(order, np.cumsum(counts)[:-1]), strict=True)
-    ]
-    return Found(shapes, names if names[0] else None)
+    lines = table.lines
+    if order is not None:
+        values, lines = values.take(order, axis=0), lines[order]
+    lines = lines[counts.cumsum() - counts]
+
+    def locate_shape(i: int) -> tuple[str, int]:
+        return f"shape {quote(names[i])}" if names[i] else "the shape", lines[i]
+
+    return Found(split_shapes(values, counts, options, locate_shape, remedy), names if names[0] else None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._types import Floats
 from .base import OMIT, Options, Unreadable, option, quote
+from .cells import Cells
 
 Locate = Callable[[int], tuple[str, int]]  # from a cell's index to its description and its line
 
@@ -43,38 +44,38 @@ def _value(cell: str, mark: str) -> float:
     return np.nan
 
 
-def _values(cells: Sequence[str], text: str, mark: str) -> Floats:
-    if _OTHER[mark] not in text and "_" not in text:
-        with contextlib.suppress(ValueError):  # the quick way, for cells that `float` can read
-            plain = cells if mark == "." else (cell.replace(",", ".") for cell in cells)
-            return np.fromiter(map(float, plain), np.float64, len(cells))
-    return np.array([_value(cell.strip(), mark) for cell in cells])
-
-
-def _decimal_mark(cells: Sequence[str], text: str, delimiter: str | None) -> str | int:
+def _decimal_mark(cells: Cells, delimiter: str | None) -> str | int:
     """The decimal mark, or the index of a cell that can be read in two ways."""
-    if "," not in text and delimiter != ";":
+    commas = cells.holding(",")
+    if not commas.any() and delimiter != ";":
         return "."
-    for cell in cells:
+    points = cells.holding(".")
+    marked = np.flatnonzero(commas | points)
+    for cell in cells[marked]:
         for mark, other in _OTHER.items():
             if mark in cell and not (_GROUPED[other].fullmatch(cell.strip()) and other not in cell):
                 return mark if cell.rfind(mark) > cell.rfind(other) else other
     # Every mark left could also set thousands apart, as in 1,234. Fixed decimals put one in every cell.
-    marked = [i for i, cell in enumerate(cells) if "," in cell or "." in cell]
-    if not marked or (len(marked) == len(cells) and delimiter != "," and not ("," in text and "." in text)):
-        return "," if "," in text else "."
-    return marked[0]
+    if not len(marked) or (
+        len(marked) == len(cells) and delimiter != "," and not (commas.any() and points.any())
+    ):
+        return "," if commas.any() else "."
+    return int(marked[0])
 
 
 def parse(cells: Sequence[str], locate: Locate, options: Options, delimiter: str | None = None) -> Floats:
     """Numbers with one decimal mark: finite, unless shapes may be incomplete."""
-    text = "".join(cells)
-    mark = {"point": ".", "comma": ","}.get(options.decimal or "") or _decimal_mark(cells, text, delimiter)
+    cells = cells if isinstance(cells, Cells) else Cells.of(cells)
+    mark = {"point": ".", "comma": ","}.get(options.decimal or "") or _decimal_mark(cells, delimiter)
     if isinstance(mark, int):
         what, line = locate(mark)
         cause = f"{what} is {quote(cells[mark])}, where the mark may set off decimals or thousands"
         raise Unreadable(f"{cause}; set {option('decimal')} to 'point' or 'comma'", line)
-    values = _values(cells, text, mark)
+    values = cells.store.numbers(cells.places, mark)
+    if np.isfinite(values).all():
+        return values
+    unusual = np.flatnonzero(~np.isfinite(values))  # not as programs write them
+    values[unusual] = [_value(cell.strip(), mark) for cell in cells[unusual]]
     for bad in np.flatnonzero(~np.isfinite(values)).tolist():
         cell = cells[bad].strip()
         if cell and not _MISSING.fullmatch(cell):

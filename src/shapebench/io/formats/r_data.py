@@ -13,6 +13,7 @@ from ..._extras import require
 from . import cell_table, tables
 from .arrays import Array, choose, read_variables
 from .base import Found, Options, Unreadable, distinct, library_reading, option
+from .cells import Row
 from .limits import MAX_POINTS, read_unpacked, within
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
@@ -74,7 +75,7 @@ def _numbers(value: Any) -> Array:
     return np.asarray(np.ma.filled(array.astype(np.result_type(array, float)), np.nan))
 
 
-def _rows(frame: Any) -> Iterator[cell_table.Row]:
+def _rows(frame: Any) -> Iterator[Row]:
     """A data frame as text. Its row names, unless they are mere numbers, come last as the column id."""
     if not all(str(name).isdigit() for name in frame.index) and "id" not in frame.columns:
         frame = frame.assign(id=frame.index)

@@ -1,32 +1,47 @@
 """Tables with a whole shape in each row, in each column, or in each pair of columns."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
-from ..._types import Indices
 from . import headers, layouts, numerals
-from .base import Found, Options, Unreadable, in_dimension, option, quote
+from .base import Found, Options, Unreadable, option, quote, split_shapes
 from .cell_table import CellTable
+from .cells import Cells, Places
 from .limits import MAX_SHAPES, within
 from .long_table import counts_up, is_label, read_ids
 
+# From a matrix of the table's rows and columns to (shapes, points, axes).
+Arrangement: TypeAlias = Callable[[Places], Places]
 
-def _read_cells(table: CellTable, places: Indices, ids: list[str] | None, options: Options) -> Found:
-    """`places` is (shapes, points, axes), and numbers the cells column by column."""
+
+def _read_cells(table: CellTable, arranged: Arrangement, ids: list[str] | None, options: Options) -> Found:
+    places = arranged(table.places.T)
     within(len(places), MAX_SHAPES, "shapes")
-    cells = np.array([cell for column in table.columns for cell in column], dtype=object)[places]
+    n_shapes, n_points, n_axes = places.shape
+    counts = np.full(n_shapes, n_points)
     # A shape with fewer points than the others leaves its last cells empty.
-    kept = np.logical_or.accumulate((cells != "").any(axis=2)[:, ::-1], axis=1)[:, ::-1]
-    kept[:, : None if options.incomplete and table.header else 1] = True
-    names = [f"shape {quote(name)}" for name in ids or map(str, range(1, len(places) + 1))]
+    if (
+        not (options.incomplete and table.header)
+        and not table.store.initials(places[:, -1]).any(axis=1).all()
+    ):
+        given = table.store.initials(places).any(axis=2)
+        counts = np.maximum((given * np.arange(1, n_points + 1)).max(axis=1), 1)
+        places = places[np.arange(n_points) < counts[:, None]]
+    cells = Cells(table.store, places.ravel())
+
+    def name(shape: int) -> str:
+        return f"shape {quote(ids[shape] if ids else str(shape + 1))}"
 
     def locate(cell: int) -> tuple[str, int]:
-        shape, point = np.argwhere(kept)[cell // places.shape[2]]
-        column, row = divmod(int(places[shape, point, cell % places.shape[2]]), len(table.lines))
-        return f"{table.name(column)} of {names[shape]}", table.lines[row]
+        shape, point = np.argwhere(np.arange(n_points) < counts[:, None])[cell // n_axes]
+        numbered = np.arange(table.places.size, dtype=np.int32).reshape(table.places.shape)
+        column, row = divmod(int(arranged(numbered.T)[shape, point, cell % n_axes]), len(table.lines))
+        return f"{table.name(column)} of {name(shape)}", table.lines[row]
 
-    values = numerals.parse(cells[kept].ravel().tolist(), locate, options, table.delimiter)
-    shapes = np.split(values.reshape(-1, places.shape[2]), np.cumsum(kept.sum(axis=1))[:-1])
-    return Found([in_dimension(shape, name, options) for shape, name in zip(shapes, names, strict=True)], ids)
+    values = numerals.parse(cells, locate, options, table.delimiter).reshape(-1, n_axes)
+    return Found(split_shapes(values, counts, options, lambda shape: (name(shape), None)), ids)
 
 
 def _row_ids(table: CellTable, others: list[int]) -> list[str] | None:
@@ -52,8 +67,7 @@ def _row_ids(table: CellTable, others: list[int]) -> list[str] | None:
 def read_wide(table: CellTable, points: list[list[int]], options: Options) -> Found:
     """One shape in each row. `points` lists the columns of each point."""
     others = sorted({*range(len(table.columns))}.difference(*points))
-    places = np.array(points) * len(table.lines) + np.arange(len(table.lines))[:, None, None]
-    return _read_cells(table, places, _row_ids(table, others), options)
+    return _read_cells(table, lambda matrix: matrix.take(points, axis=1), _row_ids(table, others), options)
 
 
 def _coordinate_columns(table: CellTable, layout: str, dimension: int) -> list[int]:
@@ -68,7 +82,7 @@ def _coordinate_columns(table: CellTable, layout: str, dimension: int) -> list[i
         del columns[0]
     first, *rest = (table.columns[c] for c in columns)
     paired = by_rows or layout == "column-pairs"
-    unlike_the_rest = paired and len({*first}) > 1 and is_label(first) and not any(map(is_label, rest))
+    unlike_the_rest = paired and not first.is_constant() and is_label(first) and not any(map(is_label, rest))
     odd, id_like = paired and len(columns) % dimension, counts_up(first) or unlike_the_rest
     if odd == 1 and id_like:
         return columns[1:]
@@ -92,8 +106,9 @@ def read_matrix(table: CellTable, options: Options) -> Found:
         if table.header and any({"x", "y"} & {*headers.words(table.header[x])} == {"y"} for x, *_ in points):
             raise Unreadable(f"{option('layout')} {layout!r} takes a y column for an x; leave it out")
         return read_wide(table, points, options)
-    places = layouts.arrange(
-        np.array(columns) * len(table.lines) + np.arange(len(table.lines))[:, None], layout, dimension
-    )
+
+    def arranged(matrix: Places) -> Places:
+        return layouts.arrange(matrix[:, columns], layout, dimension)
+
     names = [table.header[c] for c in columns if table.header and layout.startswith("columns")]
-    return _read_cells(table, places, names if len({*names}) == len(places) else None, options)
+    return _read_cells(table, arranged, names if len({*names}) == len(columns) else None, options)
