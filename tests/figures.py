@@ -26,6 +26,16 @@ def comb(teeth, duty=0.5):
     return np.array([(0, 0), *zip(np.tile([1, 1, 0.02, 0.02], teeth), ys, strict=True), (0, 1)])
 
 
+def staircase(polygon, steps):
+    """The outline of its pixels, which are so large that it has about so many unit `steps`."""
+    closed = np.concatenate([polygon, polygon[:1]])
+    lengths = abs(np.diff(closed, axis=0)).sum(axis=1).cumsum()
+    along = np.linspace(0, lengths[-1], 2 * steps)
+    x, y = (np.rint(np.interp(along, [0, *lengths], c) * steps / lengths[-1]) for c in closed.T)
+    corners = np.column_stack([x[:-1], y[:-1], x[1:], y[:-1]]).reshape(-1, 2)
+    return corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]
+
+
 FAMILIES = {
     "blobs": blob,
     "ragged": lambda rng: blob(rng, rng.integers(3, 90))[:: rng.choice([-1, 1])],

@@ -69,25 +69,69 @@ Array<double> bounding_boxes(py::handle set) {
     return boxes;
 }
 
-// Appends the stats of each polygon of a set.
-void measure(py::handle set, const View& view, double steepest, std::vector<OutlineStats>& stats) {
+// Appends the stats of each polygon of a set, on each of the scanlines in turn.
+void measure(py::handle set, const std::vector<Scanlines>& choices, std::vector<OutlineStats>& stats) {
     PolygonSet polygons(set);
     without_gil([&] {
         Interrupt interrupt = interrupt_from(Py_None);
+        OutlineMeasurer measurer;
         for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            if (k + 1 < polygons.size) polygons.fetch(k + 1);
             const Polygon polygon = polygons[k];
-            stats.push_back(outline_stats(polygon, view, steepest));
-            interrupt.after(16 * polygon.size);
+            for (const Scanlines& lines : choices) stats.push_back(measurer(polygon, lines));
+            interrupt.after(16 * polygon.size * choices.size());
         }
     });
 }
 
 constexpr py::ssize_t n_stats = sizeof(OutlineStats) / sizeof(double);
 
-Array<double> stats_table(py::handle set, const View& view, double steepest) {
+// (polygons, choices, stats). A choice is a view and the steepest slope.
+Array<double> stats_table(py::handle set, const std::vector<std::pair<View, double>>& given, double pitch,
+                          double base) {
+    std::vector<Scanlines> choices;
+    for (const auto& [view, steepest] : given) choices.push_back({view, steepest, pitch, base});
     std::vector<OutlineStats> stats;
-    measure(set, view, steepest, stats);
-    return Array<double>({py::ssize_t(stats.size()), n_stats}, reinterpret_cast<double*>(stats.data()));
+    measure(set, choices, stats);
+    return Array<double>({py::ssize_t(py::len(set)), py::ssize_t(choices.size()), n_stats},
+                         reinterpret_cast<double*>(stats.data()));
+}
+
+// Writes a block of the kernel's `costs` to the given `rows` of `out`, whose column j is the block's
+// `places[j]`. Returns the flat indices in `out` of the entries that are not proved to be within `allowed`.
+Array<std::int64_t> prove(py::array_t<double> out, const py::array_t<std::uint16_t>& costs,
+                          const Array<std::int64_t>& rows, const Array<std::int32_t>& places,
+                          const Array<float>& row_terms, const Array<float>& column_terms, float allowed) {
+    const py::ssize_t n = rows.size(), m = places.size();
+    const auto has_rows = [](const py::array& array, py::ssize_t size) {
+        return array.ndim() == 2 && array.shape(1) == size &&
+               (size == 1 || array.strides(1) == array.itemsize());
+    };
+    const auto within = [](const auto& indices, py::ssize_t size) {
+        return std::all_of(indices.data(), indices.data() + indices.size(),
+                           [&](auto k) { return 0 <= k && k < size; });
+    };
+    require(has_rows(out, m) && has_rows(costs, m) && costs.shape(0) == n && within(rows, out.shape(0)) &&
+                within(places, m) && row_terms.size() == BoundTerms::count * n &&
+                column_terms.size() == BoundTerms::count * m,
+            "the block does not fit the matrix");
+    auto to = out.mutable_unchecked<2>();
+    const auto from = costs.unchecked<2>();
+    const BoundTerms first(row_terms.data(), n), second(column_terms.data(), m);
+    std::vector<std::int64_t> doubtful;
+    without_gil([&] {
+        std::vector<std::uint8_t> fails(m);
+        for (py::ssize_t i = 0; i < n; ++i) {
+            const std::int64_t row = rows.data()[i];
+            const bool any = with_scans([&](auto scans) {
+                scans.put_distances(&from(i, 0), places.data(), m, &to(row, 0));
+                return scans.test_bound(&from(i, 0), first, i, second, m, allowed, fails.data());
+            });
+            for (py::ssize_t j = 0; any && j < m; ++j)
+                if (fails[places.data()[j]]) doubtful.push_back(row * m + j);
+        }
+    });
+    return to_array<std::int64_t>(doubtful);
 }
 
 py::object inliers(const Array<double>& table) {
@@ -153,6 +197,8 @@ PYBIND11_MODULE(_native, module) {
     module.attr("SPLINE_ADDRESS") = reinterpret_cast<std::intptr_t>(&spline_for_kernel);
     module.def("bounding_boxes", &bounding_boxes);
     module.def("outline_stats", &stats_table);
+    module.def("prove", &prove, py::arg().noconvert(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+               py::arg());
     module.def("inliers", &inliers);
     module.def("locality_order", &locality_order);
     module.def("risks", &risks);
@@ -164,6 +210,7 @@ PYBIND11_MODULE(_native, module) {
         .def(py::init([] { return View{{0, 0}, {1, 0, 0, 1}}; }))
         .def_static("whitening", [](const py::list& pilots) { return whitening_view(Pilots(pilots).shapes); })
         .def("turned", &View::turned)
+        .def("along_axis", &View::along_axis)
         .def_property_readonly("matrix",
                                [](const View& v) { return Array<double>({2, 2}, v.matrix.data()); });
 
@@ -174,9 +221,12 @@ PYBIND11_MODULE(_native, module) {
         }))
         .def_readonly_static("MAX_LEVELS", &ScanGrid::max_levels)
         .def_readonly_static("MAX_WIDTH", &ScanGrid::max_width)
+        .def_readonly_static("MAX_SLOTS", &ScanGrid::max_slots)
+        .def_readonly_static("MAX_SLOTS_IN_ALL", &ScanGrid::max_slots_in_all)
         .def_readonly_static("TALLEST", &ScanGrid::tallest)
         .def_readonly("view", &ScanGrid::view)
         .def_readonly("pitch", &ScanGrid::pitch)
+        .def_property_readonly("base", [](const ScanGrid& g) { return g.corner.y; })
         .def_readonly("step", &ScanGrid::step)
         .def_readonly("levels", &ScanGrid::levels)
         .def_readonly("width", &ScanGrid::width)
@@ -199,7 +249,7 @@ PYBIND11_MODULE(_native, module) {
         .def("widened",
              [](const StripPlan& plan, const py::list& sets) {
                  std::vector<OutlineStats> stats;
-                 for (const py::handle set : sets) measure(set, plan.grid.view, 0, stats);
+                 for (const py::handle set : sets) measure(set, {{plan.grid.view, 0, 1, 0}}, stats);
                  require(!stats.empty(), "there are no polygons");
                  return plan.widened(stats);
              })

@@ -1,4 +1,4 @@
-// The measures of a polygon that bound its error on a raster. docs/accuracy.md derives the bound.
+// Measuring polygons in a view, before they are rasterised.
 #pragma once
 
 #include <algorithm>
@@ -6,44 +6,49 @@
 #include <cstddef>
 #include <vector>
 
+#include "outline_terms.hpp"
 #include "point.hpp"
+#include "scans.hpp"
 #include "view.hpp"
 
 namespace shapebench {
 
-// x is along the scanlines. A slope is dx/dy, clipped to ±steepest. A chain only rises or only falls.
-struct OutlineStats {
-    Box box;
-    double flat = 0;     // the |dx| that clipping leaves out
-    double bending = 0;  // the total change of slope, each chain starting and ending at zero
-    double chains = 0;
-    double dx = 0, dy = 0;  // total |dx| and |dy|
-    double area = 0;        // signed, counting each winding
+// Measures one polygon after another, in the same memory.
+class OutlineMeasurer {
+public:
+    OutlineStats operator()(Polygon polygon, const Scanlines& lines) {
+        const std::size_t n = polygon.size - (polygon.points[polygon.size - 1] == polygon.points[0]);
+        room_.resize(std::max(room_.size(), OutlineColumns::room(n)));
+        const OutlineColumns columns(room_.data(), n);
+        tips_.resize(std::max(tips_.size(), n));
+        OutlineStats r = with_scans([&](auto scans) {
+            return scans.measure_outline({polygon.points, n}, lines, columns, tips_.data());
+        });
+        if (std::isfinite(r.dy)) r.depth = depth(columns, std::size_t(r.chains));
+        return r;
+    }
+
+private:
+    // Two chains start or end at each tip. Those that only touch a height count as being there.
+    double depth(const OutlineColumns& columns, std::size_t n_tips) {
+        starts_.clear(), ends_.clear();
+        for (std::size_t k = 0; k < n_tips; ++k)
+            (columns.rise[tips_[k]] > 0 ? starts_ : ends_).push_back(columns.y[tips_[k]]);
+        std::sort(starts_.begin(), starts_.end()), std::sort(ends_.begin(), ends_.end());
+        std::size_t most = 1;
+        for (std::size_t started = 0, ended = 0; started < starts_.size(); ++started) {
+            while (ended < started && ends_[ended] < starts_[started]) ++ended;
+            most = std::max(most, started + 1 - ended);
+        }
+        return 2.0 * most;
+    }
+
+    std::vector<double> room_, starts_, ends_;
+    std::vector<std::size_t> tips_;
 };
 
 inline OutlineStats outline_stats(Polygon polygon, const View& view, double steepest) {
-    OutlineStats r;
-    const Point last = view(polygon.points[polygon.size - 1]);
-    Point from = last;
-    double direction = 1, slope = 0;
-    bool started = false;
-    for (std::size_t k = 0; k < polygon.size; ++k) {
-        const Point to = view(polygon.points[k]), d = to - from;
-        r.box.add(to);
-        r.area += (from.x + to.x - 2 * last.x) * d.y / 2;
-        from = to;
-        if (d.x == 0 && d.y == 0) continue;
-        if (!started || d.y * direction < 0) {  // a level edge continues its chain
-            r.bending += std::abs(slope), r.chains += 1;
-            slope = 0, direction = d.y < 0 ? -1 : 1, started = true;
-        }
-        const double next = direction * std::clamp(d.x / std::abs(d.y), -steepest, steepest);
-        r.bending += std::abs(next - slope), slope = next;
-        r.flat += std::max(std::abs(d.x) - steepest * std::abs(d.y), 0.0);
-        r.dx += std::abs(d.x), r.dy += std::abs(d.y);
-    }
-    r.bending += std::abs(slope);
-    return r;
+    return OutlineMeasurer()(polygon, {view, steepest, 1, 0});
 }
 
 // The shapes that are neither far from the others nor huge beside them, with their common box and the most

@@ -18,7 +18,8 @@ namespace shapebench {
 struct ScanGrid {
     // The rasteriser packs a span's end into 31 bits: its row, its direction and a 16-bit x.
     static constexpr int max_levels = 16384, max_width = 65534;
-    static constexpr int tallest = 4;  // levels in one strip
+    static constexpr int max_slots = 128, max_slots_in_all = 1 << 19;  // of a scanline, and of all of them
+    static constexpr int tallest = 4;                                  // levels in one strip
 
     View view;
     Point corner;
@@ -33,7 +34,8 @@ struct ScanGrid {
     ScanGrid(const View& frame, Box box, double wanted_pitch, double wanted_step, double chains,
              const std::function<int(double)>& height_at = {})
         : view(frame), strips(height_at) {
-        constexpr int most_slots = 48, most_in_all = 1 << 17;  // these bound the rasteriser's scratch memory
+        // These bound the rasteriser's scratch memory.
+        const int most_slots = strips ? 48 : max_slots, most_in_all = strips ? 1 << 17 : max_slots_in_all;
         const Point span = box.high - box.low;
         // In a strip an end is x times the strip's height, so the tallest strip limits the width.
         pitch = std::max(wanted_pitch, span.y / (max_levels - 3));

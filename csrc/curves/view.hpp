@@ -31,6 +31,13 @@ struct View {
         const auto [xx, xy, yx, yy] = matrix;
         return {origin, {c * xx + s * yx, c * xy + s * yy, c * yx - s * xx, c * yy - s * xy}};
     }
+
+    // With scanlines exactly along the given x axis (0) or y axis (1), which suits outlines of pixels. Of a
+    // whitening view, it keeps the determinant.
+    View along_axis(int axis) const {
+        const double sx = matrix[0], sy = matrix[3];
+        return axis == 0 ? View{origin, {sx, 0, 0, sy}} : View{origin, {0, sy, -sx, 0}};
+    }
 };
 
 // None may be NaN.

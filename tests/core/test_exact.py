@@ -137,7 +137,7 @@ def test_splines_made_in_passing_measure_as_their_outlines_do(m, closed):
 
     def measures(polygons):
         view, others = View.whitening([polygons]), polygons.take(np.arange(12)[::-1])
-        yield from (view.matrix, _native.outline_stats(polygons, view, 0), polygons.boxes())
+        yield from (view.matrix, _native.outline_stats(polygons, [(view, 2)], 0.1, 0), polygons.boxes())
         for method in (_native.distances_by_crossings, _native.distances_by_sweep):
             yield method(polygons, others, lambda: None)
 

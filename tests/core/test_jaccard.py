@@ -6,18 +6,16 @@ import shapebench as sb
 import twins
 from figures import SQUARE, rotated
 from shapebench._types import UNIT
-from shapebench.curves._native import ScanGrid, View
+from shapebench.curves._native import ScanGrid, View, limit_instruction_set, outline_stats
 from shapebench.curves.polygons import PolygonSet
-from shapebench.curves.raster import matrix
-from shapebench.curves.raster.error_bound import ErrorBound, OutlineStats
-from shapebench.curves.raster.rasteriser import rasterise
-from shapebench.overlap import raster
+from shapebench.curves.raster import matrix, matrix_plan
+from shapebench.curves.raster.error_bound import OutlineStats
 
 
-def on_a_raster(a, b, tolerance=2e-3, exact_cost=1e10):
+def on_a_raster(a, b, tolerance=2e-3, eagerness=1e7):
     """Small sets are cheapest exactly; pricing that out sends them to the raster where that can serve."""
     out = np.empty((len(a), len(b)))
-    matrix.fill(out, PolygonSet.of(a, "a"), PolygonSet.of(b, "b"), tolerance, 2, exact_cost)
+    matrix.fill(out, PolygonSet.of(a, "a"), PolygonSet.of(b, "b"), tolerance, 2, eagerness)
     return out
 
 
@@ -31,46 +29,116 @@ def test_every_entry_is_within_the_tolerance(name):
     a, b = figures.family(name, 70, 2), figures.family(name, 67, 3)
     exact = sb.jaccard_distance_matrix(a, b, tolerance=1e-6)
     for tolerance in (0.1, 1e-2, 2e-3, 2e-4):
-        assert np.abs(on_a_raster(a, b, tolerance, exact_cost=5e5) - exact).max() <= tolerance
+        assert np.abs(on_a_raster(a, b, tolerance, eagerness=1e3) - exact).max() <= tolerance
+
+
+def stats_of(shapes, steepest, pitch=1.0, base=0.0):
+    return OutlineStats(outline_stats(PolygonSet.of(shapes, "a"), [(View(), steepest)], pitch, base)[:, 0])
+
+
+def closest_call(shapes, steepest, rows, exact):
+    """The greatest error of an entry that is proved, as a share of what it is proved to be within."""
+    polygons, r = PolygonSet.of(shapes, "a"), stats_of(shapes, steepest)
+    low, high = r.low.min(axis=0), r.high.max(axis=0)
+    width, height = high - low
+    grid = ScanGrid(View(), low, high, height / rows, width / 20_000, r.depth.max(), None)
+    out, closest = np.empty(exact.shape), 0.0
+    for allowed in 2.0 ** -np.arange(0, 12, 0.5):
+        left = matrix.on_grid(out, polygons, polygons, matrix_plan.Plan(grid, steepest), allowed, 1)
+        errors = np.delete(abs(out - exact), left) - 0.6 / UNIT
+        closest = max(closest, errors.max(initial=0) / allowed)
+    return closest
 
 
 @pytest.mark.parametrize(
     "name", ["blobs", "scribbles", "lattice", "boxes", "combs", "crossed combs", "pixels"]
 )
-@pytest.mark.parametrize("steepest", [0, 1, 9])
-def test_the_bound_holds_on_grids_that_resonate_with_the_shapes(name, steepest):
-    shapes = figures.family(name, 30, 4)
-    polygons = PolygonSet.of(shapes, "a")
+def test_the_bound_holds_on_grids_that_resonate_with_the_shapes(name):
+    shapes = figures.family(name, 30, 4)  # the scanlines run along the teeth and the edges
     exact = sb.jaccard_distance_matrix(shapes, shapes, tolerance=1e-6)
-    view = View()  # scanlines along the teeth and the edges
-    r = OutlineStats.of([polygons], view, steepest)
-    low, high = r.low.min(axis=0), r.high.max(axis=0)
-    proved = 0
-    for rows in (16, 64, 256, 1024):
-        pitch = (high - low)[1] / rows
-        grid = ScanGrid(view, low, high, pitch, pitch / 8, r.chains.max(), None)
-        ((spans, _),) = (made,) = rasterise([polygons], grid, 1)
-        errors = np.abs(raster.block_distances(spans, slice(0, 30), spans).costs / UNIT - exact)
-        terms = ErrorBound(r, made, grid)
-        for allowed in 2.0 ** -np.arange(1, 12):
-            passes = terms.passes(np.arange(30), terms, allowed)
-            proved += passes.sum()
-            assert (errors[passes] <= allowed + 1 / UNIT).all()
-    assert proved > 500
+    calls = [closest_call(shapes, steepest, rows, exact) for steepest in (0, 1, 9) for rows in (16, 256)]
+    assert 0.01 < max(calls) <= 1
+
+
+@pytest.mark.parametrize(("steepest", "least"), [(0, 0.6), (1, 0.15)])
+def test_zigzags_that_cross_at_every_line_come_near_the_bound(steepest, least):
+    rng, heights = np.random.default_rng(0), np.arange(81) / 2 + 0.382  # the lines, and midway between
+    teeth = np.arange(81) % 2 / 2
+    shapes = [
+        np.column_stack([[*(sign * teeth + shift), *(8 + teeth * other)[::-1]], [*heights, *heights[::-1]]])
+        for sign, other, shift in zip(*rng.choice([-1, 1], (2, 30)), rng.uniform(0, 1, 30), strict=True)
+    ]
+    shapes.append(figures.SQUARE * [4, 20.5])
+    exact = sb.jaccard_distance_matrix(shapes, shapes, tolerance=1e-6)
+    assert least < closest_call(shapes, steepest, 41, exact) <= 1
+
+
+@pytest.mark.parametrize("name", ["ragged", "scribbles", "lattice", "combs", "pixels"])
+def test_the_outline_stats_agree_with_plain_arithmetic(name, instruction_set):
+    steepest, pitch, base = 2.0, 0.3, 0.0123
+    shapes = [shape for shape in figures.family(name, 20, 0) if (shape[0] != shape[-1]).any()]
+    r = stats_of(shapes, steepest, pitch, base)
+    for k, shape in enumerate(shapes):
+        y, (dx, dy) = shape[:, 1], (np.roll(shape, -1, axis=0) - shape).T
+        along = (y[:, None] + dy[:, None] * np.linspace(0, 1, 2001) - base) / pitch
+        flat = (abs(dx) - steepest * abs(dy)).clip(0) @ abs(along % 1 - 0.5).mean(axis=1)
+        slopes, tips = (
+            (dx / np.where(dy, dy, -1e-30)).clip(-steepest, steepest),
+            (dy > 0) != np.roll(dy > 0, 1),
+        )
+        bending = np.where(tips, 2 * steepest, abs(slopes - np.roll(slopes, 1))).sum()
+        chains = np.sort([y[tips], np.roll(y[tips], -1)], axis=0)
+        depth = ((chains[0] <= y[:, None]) & (y[:, None] <= chains[1])).sum(axis=1).max()
+        ends = abs(along[:, -1] // 1 - along[:, 0] // 1).sum()
+        found = [r.flat[k], r.bending[k], r.depth[k], r.ends[k], r.dx[k], r.dy[k], r.area[k]]
+        expected = [flat, bending, depth, ends, abs(dx).sum(), abs(dy).sum(), (shape[:, 0] + dx / 2) @ dy]
+        assert found == pytest.approx(expected, rel=5e-3, abs=1e-3)
+
+
+@pytest.fixture
+def exact_pairs(monkeypatch):
+    """How many pairs each call of `paired` took."""
+    counts, paired = [], PolygonSet.paired
+    monkeypatch.setattr(PolygonSet, "paired", lambda a, *rest: counts.append(len(a)) or paired(a, *rest))
+    return counts
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda blob, k: figures.staircase(blob * [1, 0.2] + blob[:, :1] ** 2 * [0, 1], 4000),
+        lambda blob, k: figures.rotated(figures.staircase(blob, 4000), k),
+        lambda blob, k: blob * np.column_stack([blob[:, 1], np.ones(len(blob))]),
+        lambda blob, k: blob * (1 if k < 150 else 0.01),
+        lambda blob, k: blob * (1 if k % 2 else 0.001),
+    ],
+    ids=["pixels", "turned pixels", "figures of eight", "one set tiny", "half of each set tiny"],
+)
+def test_awkward_sets_stay_on_a_raster(change, exact_pairs):
+    shapes = [change(blob, k) for k, blob in enumerate(figures.family("blobs", 300, 0))]
+    a, b = shapes[:150], shapes[150:]
+    found = sb.jaccard_distance_matrix(a, b)
+    assert sum(exact_pairs) < 0.1 * found.size
+    assert np.diag(found)[:20] == pytest.approx(sb.paired_distances(a[:20], b[:20]), abs=2e-3)
+
+
+def test_neither_threads_nor_the_instruction_set_change_a_bit(instruction_set):
+    shapes = figures.family("strays", 400, 0)
+    found = sb.jaccard_distance_matrix(shapes, shapes, threads=3)
+    limit_instruction_set(0)
+    assert np.array_equal(found, sb.jaccard_distance_matrix(shapes, shapes, threads=1))
 
 
 def test_combs_along_every_scan_direction(distances):
-    turns = [View().turned(k, matrix.DIRECTIONS).matrix for k in range(0, matrix.DIRECTIONS, 3)]
+    turns = [View().turned(k, matrix_plan.DIRECTIONS).matrix for k in range(0, matrix_plan.DIRECTIONS, 7)]
     combs = [(figures.comb(32, duty) - 0.5) @ turn for turn in turns for duty in (0.3, 0.5)]
     assert distances(combs, combs) == pytest.approx(twins.jaccard_matrix(combs, combs), abs=2e-3)
 
 
-def test_a_few_strays_do_not_make_a_whole_set_exact(monkeypatch):
-    counts, paired = [], PolygonSet.paired
-    monkeypatch.setattr(PolygonSet, "paired", lambda a, *rest: counts.append(len(a)) or paired(a, *rest))
+def test_a_few_strays_do_not_make_a_whole_set_exact(exact_pairs):
     shapes = figures.family("strays", 400, 0)
     assert np.diag(sb.jaccard_distance_matrix(shapes, shapes)) == pytest.approx(0, abs=1e-9)
-    assert 0 < sum(counts) < 0.1 * 400**2
+    assert 0 < sum(exact_pairs) < 0.1 * 400**2
 
 
 def test_sets_of_many_thousands(distances):
@@ -128,12 +196,6 @@ def test_empty_sets_give_empty_matrices():
 def test_paired_distances_are_the_diagonal():
     a, b = figures.family("ragged", 9, 0), figures.family("ragged", 9, 1)
     assert sb.paired_distances(a, b) == pytest.approx(np.diag(twins.jaccard_matrix(a, b)), abs=1e-10)
-
-
-def test_the_outline_stats_of_a_diamond():
-    r = OutlineStats.of([PolygonSet.of([figures.regular(4) * [3, 1]], "a")], View(), 2)
-    assert np.concatenate([r.flat, r.dx, r.dy, r.area]) == pytest.approx([4, 12, 4, 6])
-    assert r.bending >= 16
 
 
 @pytest.mark.parametrize(

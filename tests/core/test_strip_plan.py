@@ -51,7 +51,7 @@ def test_the_view_makes_an_ellipse_a_unit_circle():
 
 def test_the_inliers_leave_out_what_is_far_or_huge():
     shapes = [figures.SQUARE + k for k in range(5)] + [figures.SQUARE + 100, figures.SQUARE * 100]
-    members, low, high = inliers(outline_stats(PolygonSet.of(shapes, "a"), View(), 0))
+    members, low, high = inliers(outline_stats(PolygonSet.of(shapes, "a"), [(View(), 0)], 1, 0)[:, 0])
     assert members.tolist() == [True] * 5 + [False] * 2
     assert (low.tolist(), high.tolist()) == ([0, 0], [6, 6])
 
