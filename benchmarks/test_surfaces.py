@@ -1,7 +1,9 @@
-"""Surfaces: a matching and a whole score against Embree, NumKong and lapjv; and how a score's cost grows."""
+"""Surfaces: a matching and a score against Embree, NumKong and lapjv; hard inputs; and a score's growth."""
 
 import functools
+import os
 import statistics
+import tempfile
 
 import numpy as np
 import pytest
@@ -10,10 +12,11 @@ import real_data
 import shapebench as sb
 import solids
 import surface_peers
+from shapebench.benchmark.recovery import recover
 from shapebench.surfaces import geometry
 from workloads import in_new_process, seconds
 
-TRUTHS = ["talus", "patella", "femur", "vertebra-3d"]
+TRUTHS = ["talus", "patella", "femur", "vertebra-3d", "hippocampus-3d"]
 WARM_UP = 'sb.evaluate("oracle", "bump-3d", n_shapes=3, n_landmarks=20, n_samples=40, rounds=1)'
 
 
@@ -21,54 +24,104 @@ def truth_of(name):
     return real_data.bone(name) if name in real_data.BONES else sb.load_model(name)
 
 
+def sets_of(truth):
+    return [solids.samples(truth, 2000, seed) for seed in (0, 1)]
+
+
+def our_time(a, b, repeats):
+    return seconds(lambda: sb.matching_distance(a, b).distance, repeats)
+
+
 @functools.cache
-def matchings(name):
-    """Our seconds and the peer's, as neighbours in time, for three pairs of sets of 2,000."""
-    times = []
-    for seed in range(3):
-        a, b = (solids.samples(truth_of(name), 2000, 2 * seed + k) for k in (0, 1))
-        ours, found = seconds(lambda a=a, b=b: sb.matching_distance(a, b).distance, 3)
-        theirs, expected = seconds(lambda a=a, b=b: surface_peers.voxel_matching_distance(a, b), 1)
-        assert found == pytest.approx(expected, abs=2e-3)
-        times.append((ours, theirs))
-    return times
+def matching(name):
+    """Our seconds and the peer's, as neighbours in time."""
+    a, b = sets_of(truth_of(name))
+    ours, found = our_time(a, b, 5)
+    theirs, expected = seconds(lambda: surface_peers.voxel_matching_distance(a, b), 1)
+    assert found == pytest.approx(expected, abs=2e-3)
+    return ours, theirs
 
 
-def evaluation(truth, folder, **options):
+@functools.cache
+def evaluation_of(name):
+    return evaluation(truth_of(name))
+
+
+def evaluation(truth, **options):
     """Seconds and peak bytes of the oracle's score, generation included."""
-    sb.save_model(truth, path := folder / "truth.npz", overwrite=True)
-    return in_new_process(f"sb.evaluate('oracle', {str(path)!r}, rng=0, **{options})", WARM_UP)
+    with tempfile.TemporaryDirectory() as folder:
+        sb.save_model(truth, path := f"{folder}/truth.npz")
+        return in_new_process(f"sb.evaluate('oracle', {path!r}, rng=0, **{options})", WARM_UP)
+
+
+def test_a_matching_against_voxels(note):
+    names = [name for name in TRUTHS if name not in real_data.BONES or os.environ.get("SHAPEBENCH_DATA")]
+    ratios = []
+    for name in names:
+        ours, theirs = matching(name)
+        ratios.append(theirs / ours)
+        note(f"{name}: {ours:.2f} s against {theirs:.1f} s, {ratios[-1]:.1f}×")
+    note(f"geometric mean: {(ratio := statistics.geometric_mean(ratios)):.1f}× (target 25×)")
+    assert ratio >= 0.9 * 25
 
 
 @pytest.mark.parametrize("name", TRUTHS)
-def test_a_matching_against_voxels(name, note):
-    (ours, theirs), ratio = (
-        np.median(matchings(name), axis=0),
-        statistics.median(b / a for a, b in matchings(name)),
-    )
-    note(f"{ours:.2f} s against {theirs:.1f} s, {ratio:.1f}× (target 8× on the real bones)")
-    assert ratio >= 8 or name not in real_data.BONES
-
-
-@pytest.mark.parametrize("name", TRUTHS)
-def test_a_default_evaluate(name, note, tmp_path):
-    peer, (time, peak) = np.median(matchings(name), axis=0)[1], evaluation(truth_of(name), tmp_path)
+def test_a_default_evaluate(name, note):
+    peer, (time, peak) = matching(name)[1], evaluation_of(name)
     note(f"{time:.1f} s, {time / peer:.2f} peer matchings (at most 3); {peak / 1e9:.2f} GB (under 2)")
     assert time <= 3 * peer
     assert peak < 2e9
 
 
-def test_a_scores_cost_grows_about_linearly(note, tmp_path):
+def crumpled(truth, a, b, rng):
+    """Against the model of landmarks that lie anywhere on each surface."""
+    challenge, key = sb.generate(truth, n_shapes=60, rng=rng)
+    landmarks = np.array([rng.choice(shape.vertices, challenge.n_landmarks) for shape in challenge.shapes])
+    model = recover(landmarks, key, 2)[0]
+    return a, solids.samples(model.kind.as_truth(model), len(a), rng)
+
+
+def any_size(truth, a, b, rng):
+    return ([solids.moved(shape, 30 ** -rng.random()) for shape in side] for side in (a, b))
+
+
+def with_holes(truth, a, b, rng):
+    """Each lacks twenty faces of its own."""
+    return (
+        [sb.Mesh(s.vertices, np.delete(s.faces, rng.choice(len(s.faces), 20), axis=0)) for s in side]
+        for side in (a, b)
+    )
+
+
+HARD = {
+    "a model with no correspondence": crumpled,
+    "sizes that differ thirtyfold": any_size,
+    "one side thirty times too small": lambda truth, a, b, rng: (a, [solids.moved(s, 1 / 30) for s in b]),
+    "open meshes whose faces differ": with_holes,
+    "one side all copies of one mesh": lambda truth, a, b, rng: (a, b[:1] * len(a)),
+}
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_a_hard_input_is_no_cliff(name, note):
+    ordinary = sets_of(truth := sb.load_model("hippocampus-3d"))
+    a, b = HARD[name](truth, *ordinary, np.random.default_rng(0))
+    usual, time = our_time(*ordinary, 3)[0], our_time(a, b, 1)[0]
+    note(f"{time:.2f} s, {time / usual:.1f}× an ordinary matching (at most 10×)")
+    assert time <= 1.1 * 10 * usual
+
+
+def test_a_scores_cost_grows_about_linearly(note):
     truth = sb.load_model("hippocampus-3d")
     faces, shapes = truth.faces, truth.sample(100, rng=0)
     for _ in range(2):
         faces, weights = geometry.subdivided(faces, shapes.shape[1])
         shapes = np.array([weights @ shape for shape in shapes])
     finer = sb.PointDistributionModel.fit(shapes, faces=faces)
-    usual = np.array(evaluation(truth, tmp_path))
+    usual = np.array(evaluation_of("hippocampus-3d"))
     for what, factor, cost in (
-        ("vertices", finer.n_landmarks / truth.n_landmarks, evaluation(finer, tmp_path)),
-        ("shapes", 10, evaluation(truth, tmp_path, n_shapes=2000)),
+        ("vertices", finer.n_landmarks / truth.n_landmarks, evaluation(finer)),
+        ("shapes", 10, evaluation(truth, n_shapes=2000)),
     ):
         time, memory = cost / usual
         note(

@@ -41,52 +41,76 @@ Mesh mesh_of(const Array<double>& vertices, const Array<std::int32_t>& faces) {
     return mesh;
 }
 
-// The meshes point into `arrays`, which are copies where the given ones do not suit.
-std::vector<Mesh> unchecked_meshes(const py::list& given, py::list& arrays) {
-    const py::str vertices_name("vertices"), faces_name("faces");
-    std::vector<Mesh> meshes;
-    for (const py::handle mesh : given) {
-        const Array<double> vertices(mesh.attr(vertices_name));
-        const Array<std::int32_t> faces(mesh.attr(faces_name));
-        meshes.push_back(unchecked_mesh(vertices, faces));
-        arrays.append(vertices);
-        arrays.append(faces);
-    }
-    return meshes;
-}
-
-// For the kernels, a row for each mesh: where its vertices lie and how many there are, and likewise its
-// faces. Also the arrays that those addresses are in.
-py::tuple addresses(const py::list& given) {
-    py::list arrays;
-    Array<std::int64_t> table({static_cast<py::ssize_t>(given.size()), py::ssize_t{4}});
-    std::int64_t* entry = table.mutable_data();
-    for (const Mesh& mesh : unchecked_meshes(given, arrays)) {
-        *entry++ = reinterpret_cast<std::intptr_t>(mesh.vertices);
-        *entry++ = static_cast<std::int64_t>(mesh.n_vertices);
-        *entry++ = reinterpret_cast<std::intptr_t>(mesh.faces);
-        *entry++ = static_cast<std::int64_t>(mesh.n_faces);
-    }
-    return py::make_tuple(table, arrays);
-}
-
-std::vector<std::array<double, 2>> volumes_and_reaches(const py::list& given) {
-    py::list arrays;
-    const std::vector<Mesh> meshes = unchecked_meshes(given, arrays);
-    Interrupt interrupt = interrupt_from(py::none());
-    return without_gil([&] {
-        std::vector<std::array<double, 2>> found;
-        const Mesh* last = nullptr;
-        for (const Mesh& mesh : meshes) {
-            if (!last || mesh.faces != last->faces || mesh.n_faces > last->n_faces ||
-                mesh.n_vertices < last->n_vertices)
-                check_corners(mesh);
-            found.push_back(volume_and_reach(mesh, meshes[(found.size() + 1) % meshes.size()]));
-            last = &mesh;
-            interrupt.after(mesh.n_faces);
+// Python's meshes, held while work goes on without the GIL. Arrays that do not suit are copied.
+class Meshes {
+public:
+    explicit Meshes(const py::iterable& given) {
+        const py::str vertices_name("vertices"), faces_name("faces");
+        for (const py::handle mesh : given) {
+            const Array<double> vertices(mesh.attr(vertices_name));
+            const Array<std::int32_t> faces(mesh.attr(faces_name));
+            meshes_.push_back(unchecked_mesh(vertices, faces));
+            require(vertices.size() > 0, "a mesh has no vertices");
+            arrays_.insert(arrays_.end(), {vertices, faces});
         }
+    }
+
+    Array<std::int64_t> table() const {
+        Array<std::int64_t> rows({meshes_.size(), std::size_t{4}});
+        std::int64_t* entry = rows.mutable_data();
+        for (const Mesh& mesh : meshes_) {
+            *entry++ = reinterpret_cast<std::intptr_t>(mesh.vertices);
+            *entry++ = static_cast<std::int64_t>(mesh.n_vertices);
+            *entry++ = reinterpret_cast<std::intptr_t>(mesh.faces);
+            *entry++ = static_cast<std::int64_t>(mesh.n_faces);
+        }
+        return rows;
+    }
+
+    Array<double> moments(std::size_t runs) const {
+        require(runs > 0 && runs <= meshes_.size(), "each run needs a mesh");
+        Array<double> found({runs, std::size_t{4}, std::size_t{3}});
+        auto* out = reinterpret_cast<std::array<Vector, 4>*>(found.mutable_data());
+        const std::size_t each = meshes_.size() / runs;
+        without_gil([&] {
+            for (std::size_t k = 0; k < runs; ++k) out[k] = shapebench::moments(&meshes_[k * each], each);
+        });
         return found;
+    }
+
+    std::vector<std::array<double, 2>> volumes_and_reaches() const {
+        Interrupt interrupt = interrupt_from(py::none());
+        return without_gil([&] {
+            std::vector<std::array<double, 2>> found;
+            const Mesh* last = nullptr;
+            for (const Mesh& mesh : meshes_) {
+                if (!last || mesh.faces != last->faces || mesh.n_faces > last->n_faces ||
+                    mesh.n_vertices < last->n_vertices)
+                    check_corners(mesh);
+                found.push_back(volume_and_reach(mesh, meshes_[(found.size() + 1) % meshes_.size()]));
+                last = &mesh;
+                interrupt.after(mesh.n_faces);
+            }
+            return found;
+        });
+    }
+
+private:
+    std::vector<Mesh> meshes_;
+    std::vector<py::object> arrays_;
+};
+
+// `mean + scale * offsets`, for each row of offsets. NumPy would pass over them three times.
+Array<double> displaced(const Array<double>& mean, const Array<float>& offsets, double scale) {
+    points_of(mean);
+    require(offsets.ndim() == 2 && offsets.shape(1) == mean.size(), "offsets must have shape (n, 3v)");
+    const py::ssize_t n = offsets.shape(0), size = mean.size();
+    Array<double> shapes({n, mean.shape(0), py::ssize_t{3}});
+    without_gil([=, out = shapes.mutable_data(), usual = mean.data(), moves = offsets.data()] {
+        for (py::ssize_t i = 0; i < n; ++i)
+            for (py::ssize_t k = 0; k < size; ++k) out[i * size + k] = usual[k] + scale * moves[i * size + k];
     });
+    return shapes;
 }
 
 // The closed faces, how many of them are caps, the idle vertices, and whether any were welded.
@@ -157,9 +181,14 @@ Array<std::int64_t> nearest_oriented(const Array<float>& points, const Array<flo
 PYBIND11_MODULE(_native, module) {
     module.def("closure", &closure);
     module.def("sides", &sides);
-    module.def("volumes_and_reaches", &volumes_and_reaches);
-    module.def("addresses", &addresses);
+    module.def("displaced", &displaced);
     module.def("nearest_oriented", &nearest_oriented);
+
+    py::class_<Meshes>(module, "Meshes", py::module_local())
+        .def(py::init<const py::iterable&>())
+        .def("table", &Meshes::table)
+        .def("moments", &Meshes::moments)
+        .def("volumes_and_reaches", &Meshes::volumes_and_reaches);
 
     py::class_<BoxTree>(module, "BoxTree", py::module_local())
         .def(py::init([](const Array<double>& vertices, const Array<std::int32_t>& faces) {

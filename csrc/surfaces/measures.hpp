@@ -1,4 +1,4 @@
-// Sums over a mesh's faces.
+// Sums over a mesh's faces, or over its vertices.
 #pragma once
 
 #include <array>
@@ -51,6 +51,21 @@ inline std::array<double, 2> volume_and_reach(const Mesh& mesh, const Mesh& next
         square = greater(square, dot(offset, offset));
     }
     return {volume / 6, std::sqrt(square)};
+}
+
+// The centre of some of the vertices of n meshes, and then the three rows of their scatter matrix.
+inline std::array<Vector, 4> moments(const Mesh* meshes, std::size_t n) {
+    constexpr std::size_t some = 256;  // of each mesh
+    const Vector origin = meshes[0].vertices[0];
+    Vector sum{}, x{}, y{}, z{};
+    double count = 0;
+    for (const Mesh* mesh = meshes; mesh < meshes + n; ++mesh)
+        for (std::size_t k = 0; k < mesh->n_vertices; k += mesh->n_vertices / some + 1) {
+            const Vector p = mesh->vertices[k] - origin;
+            sum = sum + p, x = x + p.x * p, y = y + p.y * p, z = z + p.z * p, ++count;
+        }
+    const Vector mean = 1 / count * sum;
+    return {origin + mean, x - mean.x * sum, y - mean.y * sum, z - mean.z * sum};
 }
 
 }  // namespace shapebench

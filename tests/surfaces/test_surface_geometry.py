@@ -29,7 +29,7 @@ def checked(shape):
 
 
 def ends_of(shape, grid):
-    (hits,) = casting.cast(Batch.of([shape]), grid.repeated(1))
+    (hits,) = casting.cast(Batch([shape]), grid.repeated(1))
     return hits.ends[: hits.starts[1]]
 
 
@@ -102,9 +102,9 @@ def test_the_windings_of_crumpled_meshes_against_a_count_at_every_step():
     spheres = [ball(segments) for segments in (4, 24, 8, 16) * 3]
     shapes = [sb.Mesh(rng.uniform(0.1, [37, 21, 200], s.vertices.shape), s.faces) for s in spheres]
     inside = np.array([inside_step_by_step(ends_of(shape, grid), grid) for shape in shapes])
-    windings, lengths, overlaps = Windings(grid.rows), np.empty((12, 21)), np.empty((6, 2, 21))
-    for hits in casting.cast(Batch.of(shapes), grid.repeated(12), together=2):
-        windings.overlaps(hits, overlaps[hits.part.start // 2 :])
+    windings, lengths, overlaps = Windings(grid.rows), np.empty((12, 21)), np.empty((12, 2, 21))
+    for hits in casting.cast(Batch(shapes), grid.repeated(12), together=2):
+        windings.overlaps(hits, overlaps[hits.part])
         found = windings.boundaries(hits, lengths[hits.part])
         for ends, expected in zip(np.split(found.ends, found.starts[1:]), inside[hits.part], strict=False):
             assert np.array_equal(inside_step_by_step(ends, grid), expected)
@@ -112,8 +112,8 @@ def test_the_windings_of_crumpled_meshes_against_a_count_at_every_step():
             assert np.array_equal(by_ray >> 16 & 1, np.arange(len(ends)) % 2)
     assert hits.part.start > 0
     assert np.array_equal(lengths, inside.sum(axis=(2, 3)))
-    assert np.array_equal(overlaps[:, 0], (inside[::2] ^ inside[1::2]).sum(axis=(2, 3)))
-    assert np.array_equal(overlaps[:, 1], (inside[::2] | inside[1::2]).sum(axis=(2, 3)))
+    assert np.array_equal(overlaps[:, 0], lengths)
+    assert np.array_equal(overlaps[1::2, 1], (inside[::2] & inside[1::2]).sum(axis=(2, 3)))
 
 
 def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk():

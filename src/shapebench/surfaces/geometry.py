@@ -30,7 +30,7 @@ def at_vertices(mesh: Mesh, values: Floats) -> Floats:
 
 def outwards(mesh: Mesh) -> int:
     """1 if a closed mesh's face normals point out of it, and otherwise -1."""
-    return -1 if _native.volumes_and_reaches([mesh])[0][0] < 0 else 1
+    return -1 if _native.Meshes([mesh]).volumes_and_reaches()[0][0] < 0 else 1
 
 
 def vertex_normals(mesh: Mesh) -> tuple[Floats, Floats]:

@@ -52,7 +52,7 @@ class MeshSet(Regions):
     def batches(self) -> "Iterator[Batch]":
         from .raster.batches import Batch
 
-        return (Batch.of(self.take(part)) for part in _parts(self))
+        return (Batch(self.take(part)) for part in _parts(self))
 
     def boxes(self) -> Floats:
         return self.boxes_in(grid.frame_of(np.zeros(3), np.eye(3))).reshape(-1, 6)
@@ -163,9 +163,9 @@ class DrawnMeshes(MeshSet):
 
     def __iter__(self) -> Iterator[Mesh]:
         for part in _parts(self):
-            drawn = np.multiply(self.scores[part].astype(np.float32) @ self.moves, self.scale, dtype=float)
-            drawn += self.mean.ravel()
-            yield from (Mesh(vertices, self.faces) for vertices in drawn.reshape(-1, *self.mean.shape))
+            offsets = self.scores[part].astype(np.float32) @ self.moves
+            for vertices in _native.displaced(self.mean, offsets, self.scale):
+                yield Mesh(vertices, self.faces)
 
     def take(self, indices: Indices | slice) -> Self:
         return replace(self, scores=self.scores[indices])
@@ -178,7 +178,7 @@ def _is_plainly_solid(volume: float, reach: float) -> bool:
 
 def solid(mesh: Mesh, name: str) -> Mesh:
     """A closed `mesh`, if it encloses any volume."""
-    ((volume, reach),) = _native.volumes_and_reaches([mesh])
+    ((volume, reach),) = _native.Meshes([mesh]).volumes_and_reaches()
     if _is_plainly_solid(volume, reach):
         return mesh
     _checks.points(mesh.vertices, name, dimension=3)
@@ -207,8 +207,9 @@ def solids(shapes: list[tuple[str, Any]]) -> list[Mesh]:
         mesh = Mesh.of(shape, name)
         given, closure, size = shape.faces, Closure.of(mesh), mesh.vertices.shape
         found.append(closure.mesh(mesh.vertices))
-    for (name, _), mesh, measures in zip(shapes, found, _native.volumes_and_reaches(found), strict=True):
-        if not _is_plainly_solid(*measures):
+    measures = _native.Meshes(found).volumes_and_reaches()
+    for (name, _), mesh, (volume, reach) in zip(shapes, found, measures, strict=True):
+        if not _is_plainly_solid(volume, reach):
             solid(mesh, name)
     return found
 

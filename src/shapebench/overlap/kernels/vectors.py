@@ -131,6 +131,10 @@ class Value:
     def greatest(self) -> "Value":
         return self._call("vector.reduce." + self._ordered("max"), self.element)
 
+    def total(self) -> "Value":
+        """The sum of whole numbers."""
+        return self._call("vector.reduce.add", self.element)
+
     def where(self, condition: "Value", otherwise: Any) -> "Value":
         return self.new(self.builder.select(condition.llvm, self.llvm, self.like(otherwise).llvm))
 

@@ -1,38 +1,28 @@
 """Meshes as the kernels take them: many in one call, so that little is done while the GIL is held."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numba import types
 
-from ..._types import Floats, Indices
+from ..._types import Floats
 from ...overlap.kernels.compilation import kernel, part
 from ...overlap.kernels.vectors import F32, F64, I32, Value, Vector, moved, operation, pointer
 from .. import _native
 from ..mesh import Mesh
 
-_SOME = 256  # vertices of each mesh, that give its moments
 
-
-@dataclass(frozen=True, eq=False)
 class Batch:
-    """A row of `table` has the address of a mesh's vertices and their number, and then those of its faces."""
+    """Checked meshes. A row of `table` has the address of one's vertices and their number, and then those of
+    its faces. The addresses last as long as the batch."""
 
-    table: Indices
-    arrays: list[object]  # that the addresses are in, and which must live as long
-
-    @classmethod
-    def of(cls, meshes: Iterable[Mesh]) -> Self:
-        """The meshes must be checked ones."""
-        return cls(*_native.addresses(list(meshes)))
+    def __init__(self, meshes: Iterable[Mesh]) -> None:
+        self._held = _native.Meshes(meshes)
+        self.table = self._held.table()
 
     def __len__(self) -> int:
         return len(self.table)
-
-    def take(self, indices: Indices) -> Self:
-        return replace(self, table=self.table[indices])
 
     def boxes(self, frames: Floats) -> Floats:
         """(n, 2, 3): each mesh's least and greatest coordinates. Each frame serves an equal run of them."""
@@ -42,10 +32,8 @@ class Batch:
 
     def moments(self, runs: int) -> tuple[Floats, Floats]:
         """The centre and the scatter matrix of some of the vertices, for each of so many equal runs."""
-        origins, sums = np.empty((runs, 3)), np.zeros((runs, 4, 4))
-        _moments(self.table, len(self) // runs, origins, sums)
-        offsets = sums[:, 3, :3] / sums[:, 3, 3:]
-        return origins + offsets, sums[:, :3, :3] - sums[:, :3, 3:] * offsets[:, None]
+        found = self._held.moments(runs)
+        return found[:, 0], found[:, 1:]
 
 
 def _pointer_to(kind: Any, element: Any) -> Any:
@@ -60,15 +48,11 @@ _vertices_at, faces_at = _pointer_to(types.float64, F64), _pointer_to(types.int3
 _point = Vector(F64, 4)  # its last lane is spare
 
 
-def _point_at(place: Value, spare: float = 0.0) -> Value:
-    return place.load(F64, 3).shuffle(range(4), spare)
-
-
 @operation(types.UniTuple(_point, 7))
 def _read_frame(frame: Value) -> list[Value]:
     """With each coordinate of its origin in every lane."""
     origin = [frame.at(k).load(F64).splat(4) for k in range(3)]
-    return origin + [_point_at(frame.at(3 * row)) for row in range(1, 5)]
+    return origin + [frame.at(3 * row).load(F64, 3).shuffle(range(4)) for row in range(1, 5)]
 
 
 @operation(types.UniTuple(_point, 3))
@@ -110,26 +94,4 @@ def _boxes(table_: Any, frames_: Any, spare_: Any, out_: Any) -> None:
     table, frames, out, i = pointer(table_), pointer(frames_), pointer(out_), 0
     while i < len(table_):
         place_vertices(moved(table, 4 * i), moved(frames, 15 * i), pointer(spare_), 0, moved(out, 8 * i))
-        i += 1
-
-
-@operation(types.void)
-def _add_products(vertex: Value, origin: Value, sums: Value) -> None:
-    offset = _point_at(vertex, 1.0) - _point_at(origin)
-    for k in range(4):
-        sums.at(4 * k).store(sums.at(4 * k).load(F64, 4) + offset * offset.lane(k))
-
-
-@kernel
-def _moments(table_: Any, run: int, origins_: Any, sums_: Any) -> None:
-    """For each run, its first vertex; and the sums of the outer products of (the offset from that, 1)."""
-    table, i = pointer(table_), 0
-    while i < len(table_):
-        vertices, count, k = _vertices_at(table[4 * i]), table[4 * i + 1], 0
-        origin, sums = moved(pointer(origins_), i // run * 3), moved(pointer(sums_), i // run * 16)
-        if i % run == 0:
-            origin[0], origin[1], origin[2] = vertices[0], vertices[1], vertices[2]
-        while k < count:
-            _add_products(moved(vertices, 3 * k), origin, sums)
-            k += count // _SOME + 1
         i += 1

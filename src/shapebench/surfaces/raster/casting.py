@@ -54,16 +54,22 @@ class Hits(NamedTuple):
     on_grid: NDArray[np.uint8]
 
 
-def cast(batch: Batch, grids: Grids, together: int = 1) -> Iterator[Hits]:
-    """The hits of part after part, each of a multiple of `together` meshes. They last until the next."""
-    placed, box = np.empty(4 * batch.table[:, 1].max(), np.float32), np.empty(8)
+def cast(
+    batch: Batch, grids: Grids, chosen: Indices | slice = slice(None), together: int = 1
+) -> Iterator[Hits]:
+    """The hits of the `chosen` meshes, part by part. They last until the next part.
+
+    Each part has a multiple of `together` meshes.
+    """
+    table = batch.table[chosen]
+    placed, box = np.empty(4 * table[:, 1].max(), np.float32), np.empty(8)
     spare = all_shifts(), _ORDERS, placed, box, scratch(_SCRATCH, np.int32)
-    starts, on_grid = np.zeros(len(batch) + 1, np.int64), np.empty(len(batch), np.uint8)
+    starts, on_grid = np.zeros(len(table) + 1, np.int64), np.empty(len(table), np.uint8)
     usual = 3 * together * int(grids.layouts[:, :2].prod(axis=1).max())
     ends, first = np.empty(max(_FIRST_ROOM, usual), np.int64), 0
-    while first < len(batch):
+    while first < len(table):
         checkpoint()
-        given = batch.table[first:], grids.frames[first:], grids.layouts[first:]
+        given = table[first:], grids.frames[first:], grids.layouts[first:]
         done = _cast(*given, together, *spare, ends, starts, on_grid) // together * together
         if not done:
             ends = np.empty(4 * len(ends), np.int64)
@@ -102,6 +108,14 @@ def _read_faces(faces: Value, placed: Value, group: Value) -> Value:
     for k, field in enumerate([first.to(I32), turned, *low, *middle, high[1], *slopes]):
         group.at(k * _WIDTH).store(field)
     return (high[1].ceil() - first).to(I32).greatest().to(I64)
+
+
+@operation(types.void)
+def _copy_faces(out: Value, faces: Value, n: Value) -> None:
+    """n faces, made up to _WIDTH with faces of no area."""
+    for k in range(_WIDTH):
+        face = faces.at((n.like(k).where(n > k, 0)) * 3).load(I32, 3)
+        out.at(3 * k).store(face.where(n > k, 0))
 
 
 @operation(types.void)
@@ -156,10 +170,9 @@ def _list_visits(faces: Any, n_faces: int, placed: Any, lists: Any) -> Any:
     """Read up to _GROUPS groups of the faces, and return the number of their visits."""
     group, n = np.int64(0), np.int64(0)
     while (group < _GROUPS) & (n_faces > 0):
-        if n_faces < _WIDTH:  # the last few are made up with faces of no area
-            last, k = moved(lists, _LAST_FACES), 0
-            while k < 3 * _WIDTH:
-                last[k], k = faces[k] if k < 3 * n_faces else np.int32(0), k + 1
+        if n_faces < _WIDTH:
+            last = moved(lists, _LAST_FACES)
+            _copy_faces(last, faces, n_faces)
             faces = last
         lines, step = _read_faces(faces, placed, moved(lists, group * _GROUP_SIZE)), np.int64(0)
         while True:

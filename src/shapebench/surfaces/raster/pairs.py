@@ -35,7 +35,7 @@ class Gauge:
     estimate it. The meshes must be closed and finite."""
 
     def __init__(self, a: Iterable[Mesh], b: Iterable[Mesh], noise: float) -> None:
-        self.noise, self._batch = noise, Batch.of(itertools.chain(*zip(a, b, strict=True)))
+        self.noise, self._batch = noise, Batch(itertools.chain(*zip(a, b, strict=True)))
         self._first_side = int(_allowed(np.rint(_FIRST_SIDE / math.sqrt(noise))))
         self._frames = frames.fitted(self._batch, runs=len(self._batch) // 2)
         boxes = self._batch.boxes(self._frames)
@@ -99,14 +99,16 @@ class Gauge:
         extents = np.column_stack([sides, sides, np.minimum(_STEPS_PER_RAY * sides, MOST_STEPS)])
         grids = Grids.over(self._frames[pairs], self._boxes[pairs], extents, staggers).repeated(2)
         lines = int(sides.max())
-        windings, sums, ends = Windings(lines**2), np.zeros((len(pairs), 2, lines)), np.empty(len(pairs))
-        for hits in cast(self._batch.take(np.add.outer(2 * pairs, [0, 1]).ravel()), grids, together=2):
+        windings, sums = Windings(lines**2), np.zeros((2 * len(pairs), 2, lines))
+        ends, chosen = np.empty(2 * len(pairs)), np.add.outer(2 * pairs, [0, 1]).ravel()
+        for hits in cast(self._batch, grids, chosen, together=2):
             assert hits.on_grid.all()
-            part = slice(hits.part.start // 2, hits.part.stop // 2)
-            windings.overlaps(hits, sums[part])
-            ends[part] = hits.starts[2::2] - hits.starts[:-1:2]
-        in_one, in_either = sums.sum(axis=2).T
-        is_seen, unions = ends >= _LEAST_ENDS, in_either.clip(1)
-        distances = np.where(is_seen & (in_either > 0), in_one / unions, 1.0)  # with no volume, it is 1
-        errors = np.sqrt(variances(sums[:, 0] - distances[:, None] * sums[:, 1])) / unions
+            windings.overlaps(hits, sums[hits.part])
+            ends[hits.part] = hits.starts[1:] - hits.starts[:-1]
+        in_both = sums[1::2, 1]
+        in_either = sums[::2, 0] + sums[1::2, 0] - in_both
+        in_one, unions = in_either - in_both, in_either.sum(axis=1)
+        is_seen, divisors = ends[::2] + ends[1::2] >= _LEAST_ENDS, unions.clip(1)
+        distances = np.where(is_seen & (unions > 0), in_one.sum(axis=1) / divisors, 1.0)  # 1 with no volume
+        errors = np.sqrt(variances(in_one - distances[:, None] * in_either)) / divisors
         return distances, np.where(is_seen, errors, np.inf)

@@ -50,7 +50,7 @@ class RayPlan:
 
     @classmethod
     def _first(cls, pilots: "list[MeshSet]", tilt: Floats) -> Self:
-        (frame,) = frames.fitted(Batch.of(mesh for meshes in pilots for mesh in meshes), tilt)
+        (frame,) = frames.fitted(Batch(mesh for meshes in pilots for mesh in meshes), tilt)
         boxes = [meshes.boxes_in(frame) for meshes in pilots]
         usual = np.diff(np.median(np.concatenate(boxes), axis=0), axis=0)[0]
         margin = _MARGIN[0] * usual + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)

@@ -15,7 +15,7 @@ from .windings import Windings
 
 def _boundary_ends(mesh: Mesh, grid: Grid) -> tuple[Indices, Indices]:
     """The rows and depths at which rays enter the region and leave it, in turn and in order."""
-    (hits,) = casting.cast(Batch.of([mesh]), grid.repeated(1))
+    (hits,) = casting.cast(Batch([mesh]), grid.repeated(1))
     assert hits.on_grid[0]
     inside = Windings(grid.rows).boundaries(hits, np.empty((1, grid.size[1])))
     ends = inside.ends[: inside.starts[1]]
@@ -25,7 +25,7 @@ def _boundary_ends(mesh: Mesh, grid: Grid) -> tuple[Indices, Indices]:
 
 def enclosed(mesh: Mesh) -> float:
     """The volume, to a few per cent."""
-    (frame,) = frames.fitted(batch := Batch.of([mesh]))
+    (frame,) = frames.fitted(batch := Batch([mesh]))
     grid = Grid.over(frame, batch.boxes(frame)[0], (256, 256), MOST_STEPS, 0)
     _, depths = _boundary_ends(mesh, grid)
     return float((depths[1::2] - depths[::2]).sum() * np.exp(-np.linalg.slogdet(grid.frame[1:4])[1]))

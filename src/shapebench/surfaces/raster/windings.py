@@ -15,6 +15,7 @@ from ...overlap.kernels import EMPTY
 from ...overlap.kernels.compilation import kernel, part
 from ...overlap.kernels.vectors import (
     I32,
+    I64,
     U16,
     Value,
     Vector,
@@ -40,15 +41,9 @@ class Windings:
         blocks = rows // _RAYS + 1
         self._counts, self._lengths = (
             np.zeros(blocks * _LAYER, np.int32),
-            np.empty(blocks * _LAYER, np.uint16),
+            np.empty((2, (blocks + 2) * _RAYS), np.uint16),
         )
         self._firsts, self._layers = np.empty(2 * (blocks + 1), np.int64), np.empty(0, np.uint16)
-
-    def _scratch(self, hits: Hits) -> tuple[Any, ...]:
-        """At worst two ends have a layer to themselves. Memory that is never touched costs nothing."""
-        if len(self._layers) < (most := (int(hits.starts[-1]) // 2 + 2) * _LAYER):
-            self._layers = np.empty(most + most // 2, np.uint16)
-        return _GAPS, self._counts, self._firsts, self._layers, self._lengths
 
     def boundaries(self, hits: Hits, sums: Floats) -> Hits:
         """Those ends where a ray enters a mesh's region or leaves it. A crumpled mesh has far fewer of them.
@@ -56,15 +51,24 @@ class Windings:
         Each ray's are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the length
         that is inside the k-th mesh.
         """
-        ends, starts = np.empty(hits.starts[-1], np.int64), np.zeros_like(hits.starts)
-        given = hits.layouts, hits.ends, hits.starts
-        _boundaries(*given, *self._scratch(hits), ends, starts, sums)
-        return hits._replace(ends=ends, starts=starts)
+        found = hits._replace(ends=np.empty(hits.starts[-1], np.int64), starts=np.zeros_like(hits.starts))
+        self._wind(hits, sums[:, None], found)
+        return found
 
     def overlaps(self, hits: Hits, sums: Floats) -> None:
-        """Of pairs of neighbouring meshes, each pair on one grid. `sums[k, :, line]` is set to the length
-        that is inside just one mesh of the k-th pair, and to that which is inside either."""
-        _overlaps(hits.layouts, hits.ends, hits.starts, *self._scratch(hits), sums)
+        """Of pairs of neighbouring meshes, each pair on one grid.
+
+        `sums[k, 0, line]` is set to the length that is inside the k-th mesh; and for odd k,
+        `sums[k, 1, line]` to that which is inside the one before as well.
+        """
+        self._wind(hits, sums, hits)
+
+    def _wind(self, hits: Hits, sums: Floats, out: Hits) -> None:
+        # At worst two ends have a layer to themselves. Memory that is never touched costs nothing.
+        if len(self._layers) < (most := (int(hits.starts[-1]) // 2 + 2) * _LAYER):
+            self._layers = np.empty(most + most // 2, np.uint16)
+        spare = _GAPS, self._counts, self._firsts, self._layers, self._lengths
+        _wind(hits.layouts, hits.ends, hits.starts, *spare, sums, out.ends, out.starts)
 
 
 _words = Vector(U16, _RAYS)
@@ -162,13 +166,6 @@ def _put_lengths(out: Value, total: Value) -> None:
     out.store(total)
 
 
-@operation(types.void)
-def _put_overlaps(in_one: Value, in_either: Value, total: Value, shared: Value) -> None:
-    """`total` may have wrapped round, but these do not."""
-    in_one.store(total - shared - shared)
-    in_either.store(total - shared)
-
-
 @operation(types.int64)
 def _real_ends(layer: Value, before: Value, after: Value) -> Value:
     """A bit for each of a layer's ends, which is 0 if there is none, or if it joins a layer beside it.
@@ -181,72 +178,59 @@ def _real_ends(layer: Value, before: Value, after: Value) -> Value:
     return enters.shuffle(range(_LAYER), leaves).bits()
 
 
+@operation(types.int64)
+def _sum_lengths(lengths: Value, most: Value) -> Value:
+    """Of up to _LAYER rays."""
+    values = lengths.load(U16, _LAYER)
+    values = values.where(values.like(range(_LAYER)) < most.to(U16), 0).to(I32)
+    return values.total().to(I64)
+
+
 @part
 def _sum_lines(lengths: Any, columns: int, lines: int, sums: Any) -> None:
-    line = 0
+    """In one loop, since LLVM would take long to unroll an inner one."""
+    line, k, total = 0, 0, 0
     while line < lines:
-        total, k = 0, 0
-        while k < columns:
-            total, k = total + lengths[k], k + 1
-        sums[line], lengths, line = total, moved(lengths, columns), line + 1
+        total += _sum_lengths(moved(lengths, line * columns + k), columns - k)
+        sums[line], k = total, k + _LAYER
+        if k >= columns:
+            line, k, total = line + 1, 0, 0
 
 
 @kernel
-def _boundaries(
+def _wind(
     layouts_: Any, met_: Any, met_starts_: Any, gaps_: Any, counts_: Any, firsts_: Any, layers_: Any,
-    lengths_: Any, ends_: Any, starts_: Any, sums_: Any,
+    lengths_: Any, sums_: Any, ends_: Any, starts_: Any,
 ) -> None:  # fmt: skip
+    """`overlaps` if there are two kinds of `sums`, and otherwise `boundaries`. One kernel compiles sooner."""
     layouts, met_starts, firsts = pointer(layouts_), pointer(met_starts_), pointer(firsts_)
-    layers, lengths, ends, i, n = pointer(layers_), pointer(lengths_), pointer(ends_), 0, 0
+    layers, lengths, ends, kinds = pointer(layers_), pointer(lengths_), pointer(ends_), sums_.shape[1]
+    in_both, i, n, firsts[0] = moved(lengths, lengths_.shape[1]), 0, 0, _LAYER
     while i < len(layouts_):
-        columns, lines, met = layouts[4 * i], layouts[4 * i + 1], moved(pointer(met_), met_starts[i])
-        blocks, block, firsts[0] = columns * lines // _RAYS + 1, 0, _LAYER
-        _layer(
-            met, met_starts[i + 1] - met_starts[i], blocks, pointer(gaps_), pointer(counts_), firsts, layers
-        )
+        columns, lines, is_second = layouts[4 * i], layouts[4 * i + 1], i & kinds - 1
+        blocks, block = columns * lines // _RAYS + 1, 0
+        own = moved(firsts, is_second * blocks)  # a second mesh's layers follow the first's
+        met, n_met = moved(pointer(met_), met_starts[i]), met_starts[i + 1] - met_starts[i]
+        _layer(met, n_met, blocks, pointer(gaps_), pointer(counts_), own, layers)
         while block < blocks:
-            k, stop, total = firsts[block], firsts[block + 1], _nothing()
+            k, stop, total, shared = own[block], own[block + 1], _nothing(), _nothing()
             while k < stop:
-                layer = moved(layers, k)
-                real = _real_ends(layer, k - firsts[block], stop - k - _LAYER)
+                layer, other = moved(layers, k), firsts[block]
+                while is_second and other < firsts[block + 1]:
+                    shared, other = _add_shared(shared, layer, moved(layers, other)), other + _LAYER
+                real = _real_ends(layer, k - own[block], stop - k - _LAYER) if kinds == 1 else 0
                 while real:
                     lane = trailing_zeros(real)
                     key = block * _LAYER + 2 * (lane & _RAYS - 1) + (lane >= _RAYS)
                     ends[n], n, real = key << 16 | layer[lane], n + 1, real & real - 1
                 total, k = _add_lengths(total, layer), k + _LAYER
             _put_lengths(moved(lengths, block * _RAYS), total)
+            _put_lengths(moved(in_both, block * _RAYS), shared)
             block += 1
-        _sum_lines(lengths, columns, lines, moved(pointer(sums_), i * sums_.shape[1]))
-        pointer(starts_)[i + 1], i = n, i + 1
-
-
-@kernel
-def _overlaps(
-    layouts_: Any, ends_: Any, starts_: Any, gaps_: Any, counts_: Any, firsts_: Any, layers_: Any,
-    lengths_: Any, sums_: Any,
-) -> None:  # fmt: skip
-    layouts, starts, firsts, layers = pointer(layouts_), pointer(starts_), pointer(firsts_), pointer(layers_)
-    in_one, in_either = pointer(lengths_), moved(pointer(lengths_), len(lengths_) // 2)
-    i, firsts[0] = 0, 0
-    while i < len(layouts_):
-        columns, lines, ends = layouts[4 * i], layouts[4 * i + 1], moved(pointer(ends_), starts[i])
-        blocks, block = columns * lines // _RAYS + 1, 0
-        own = moved(firsts, i % 2 * blocks)  # the second mesh's layers follow the first's
-        _layer(ends, starts[i + 1] - starts[i], blocks, pointer(gaps_), pointer(counts_), own, layers)
+        sums = moved(pointer(sums_), i * kinds * sums_.shape[2])
+        _sum_lines(lengths, columns, lines, sums)
+        if is_second:
+            _sum_lines(in_both, columns, lines, moved(sums, sums_.shape[2]))
         i += 1
-        if i % 2:
-            continue
-        while block < blocks:
-            k, total, shared = firsts[block], _nothing(), _nothing()
-            while k < firsts[block + 1]:
-                total, k = _add_lengths(total, moved(layers, k)), k + _LAYER
-            other = own[block]
-            while other < own[block + 1]:
-                total, k = _add_lengths(total, moved(layers, other)), firsts[block]
-                while k < firsts[block + 1]:
-                    shared, k = _add_shared(shared, moved(layers, k), moved(layers, other)), k + _LAYER
-                other += _LAYER
-            _put_overlaps(moved(in_one, block * _RAYS), moved(in_either, block * _RAYS), total, shared)
-            block += 1
-        _sum_lines(in_one, columns, lines, moved(pointer(sums_), (i - 2) * sums_.shape[2]))
-        _sum_lines(in_either, columns, lines, moved(pointer(sums_), (i - 1) * sums_.shape[2]))
+        if kinds == 1:
+            pointer(starts_)[i] = n
