@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -36,9 +37,10 @@ public:
             if (!(std::min(size.x, size.y) > 1e-300 && std::max(size.x, size.y) < 1e300)) return unknown;
             scans.tabulate(a, b, box, edges_);
 
-            const int most = effort * edges_.size;
-            near_.resize(std::max<std::size_t>(near_.size(), most + EdgeTable::word));
-            if (!find_crossings(scans.near_edges(edges_, most, near_.data()), most)) return unknown;
+            const int most =
+                std::min(most_pairs, edges_.size / EdgeTable::run * (edges_.size / EdgeTable::block));
+            if (most > near_room_) near_.reset(new NearEdges[(near_room_ = most) + EdgeTable::word]);
+            if (!find_crossings(scans.near_edges(edges_, most, near_.get()), interrupt)) return unknown;
             sort_crossings();
 
             const double bottom = std::max(p.low.y, q.low.y), top = std::min(p.high.y, q.high.y);
@@ -54,8 +56,8 @@ public:
 private:
     static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
     static constexpr std::size_t most_edges = 1 << 15;  // comparing the runs' boxes is quadratic
-    static constexpr int effort = 4;       // comparisons for each edge, before the sweep is quicker
-    static constexpr double doubt = 1e-7;  // of an edge's length
+    static constexpr int most_pairs = 1 << 18;  // of edges, or of runs and blocks; it bounds the memory
+    static constexpr double doubt = 1e-7;       // of an edge's length
 
     // Where an edge crosses another, and what that does to the winding numbers beside it.
     struct Crossing {
@@ -83,9 +85,10 @@ private:
         return false;
     }
 
-    bool find_crossings(int n_near, int most) {
+    bool find_crossings(int n_near, Interrupt& interrupt) {
         found_.clear();
-        for (int k = 0; k < n_near; ++k) {
+        interrupt.after(n_near < 0 ? most_pairs : 256 * n_near);
+        for (int k = 0, most = most_pairs; k < n_near; ++k) {
             for (std::uint64_t pairs = near_[k].pairs; pairs != 0; pairs &= pairs - 1) {
                 const int bit = lowest_bit(pairs);
                 const int i = near_[k].run * EdgeTable::run + bit / EdgeTable::block,
@@ -124,20 +127,26 @@ private:
         return true;
     }
 
-    // By run first, with a counting sort, which has no branch to mispredict.
+    // Into buckets first, with a counting sort, which has no branch to mispredict. A bucket is a run, or a
+    // part of one if there are many crossings.
     void sort_crossings() {
-        const auto run_of = [](const Crossing& crossing) { return int(crossing.place) / EdgeTable::run; };
-        starts_.assign(edges_.size / EdgeTable::run + 1, 0);
-        for (const Crossing& crossing : found_) ++starts_[run_of(crossing) + 1];
+        const int runs = edges_.size / EdgeTable::run;
+        int per_run = 1;
+        while (std::size_t(runs) * per_run < 2 * found_.size()) per_run *= 2;
+        const double scale = double(per_run) / EdgeTable::run;
+        const auto bucket_of = [&](const Crossing& crossing) { return int(crossing.place * scale); };
+        starts_.assign(runs * per_run + 1, 0);
+        for (const Crossing& crossing : found_) ++starts_[bucket_of(crossing) + 1];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+        on_first_ = starts_[edges_.first[1] / EdgeTable::run * per_run];
         crossings_.resize(found_.size());
-        for (const Crossing& crossing : found_) crossings_[starts_[run_of(crossing)]++] = crossing;
+        for (const Crossing& crossing : found_) crossings_[starts_[bucket_of(crossing)]++] = crossing;
         const auto earlier = [](const Crossing& a, const Crossing& b) { return a.place < b.place; };
         const auto first = crossings_.begin(), end = crossings_.end();
         for (auto at = first; (at = std::is_sorted_until(at, end, earlier)) != end;) {
-            const int run = run_of(*at);
-            at = first + starts_[run];
-            std::sort(run ? first + starts_[run - 1] : first, at, earlier);
+            const int bucket = bucket_of(*at);
+            at = first + starts_[bucket];
+            std::sort(bucket ? first + starts_[bucket - 1] : first, at, earlier);
         }
     }
 
@@ -168,7 +177,7 @@ private:
         }
 
         const Crossing *const first = crossings_.data(), *const end = first + crossings_.size();
-        const Crossing* const second = first + starts_[edges_.first[1] / EdgeTable::run - 1];
+        const Crossing* const second = first + on_first_;
         const Crossing *const begin = owner ? second : first, *const stop = owner ? end : second;
         for (const Crossing* at = begin; at < stop; ++at) {
             if (std::abs(at->place - known->place) < doubt) return false;
@@ -189,10 +198,12 @@ private:
     }
 
     EdgeTable edges_;
-    std::vector<NearEdges> near_;
+    std::unique_ptr<NearEdges[]> near_;  // left unset, so that the room which is not used costs nothing
+    int near_room_ = 0;
     std::vector<Crossing> found_, crossings_;
     std::vector<Passage> passages_;
     std::vector<int> starts_, straddling_;
+    int on_first_ = 0;  // how many of the crossings are on the first polygon
     double both_ = 0, either_ = 0;
 };
 

@@ -35,6 +35,7 @@ struct EdgeScans {
             std::fill(&t.slack[t.end[owner]], &t.slack[owner ? t.size : t.first[1]], -unreachable<float>);
         bound_runs(t.rough_x.data(), t.size / run, t.low_x.data(), t.high_x.data());
         bound_runs(t.rough_y.data(), t.size / run, t.low_y.data(), t.high_y.data());
+        bound_words(t);
         find_halts(t);
     }
 
@@ -46,11 +47,12 @@ struct EdgeScans {
         for (int q = 0; q < t.size / block; ++q) {
             const auto least = [&](const float* v) { return low(low(v[0], v[1]), low(v[2], v[3])); };
             const auto greatest = [&](const float* v) { return high(high(v[0], v[1]), high(v[2], v[3])); };
-            const Pack<float> low_x = splat(least(&t.low_x[runs * q])),
-                              high_x = splat(greatest(&t.high_x[runs * q]));
-            const Pack<float> low_y = splat(least(&t.low_y[runs * q])),
-                              high_y = splat(greatest(&t.high_y[runs * q]));
+            const RoughBox box{least(&t.low_x[runs * q]), least(&t.low_y[runs * q]),
+                               greatest(&t.high_x[runs * q]), greatest(&t.high_y[runs * q])};
+            const Pack<float> low_x = splat(box.low_x), high_x = splat(box.high_x);
+            const Pack<float> low_y = splat(box.low_y), high_y = splat(box.high_y);
             for (int first = 0, end = start_of_advance(t, q); first < end; first += word) {
+                if (!t.words[first / word].touches(box)) continue;
                 std::uint64_t meeting = 0;
                 for (int l = 0; l < word; l += width<float>) {
                     const auto own = [&](const Column<float>& of) { return load<float>(&of[first + l]); };
@@ -136,6 +138,21 @@ private:
             least[p] = low(low(low(v[0], v[1]), low(v[2], v[3])), v[4]);
             most[p] = high(high(high(v[0], v[1]), high(v[2], v[3])), v[4]);
         }
+    }
+
+    // The last word, which may be partly filled, is taken to be everywhere.
+    static void bound_words(EdgeTable& t) {
+        const int full = t.size / run / word;
+        for (int k = 0; k < full; ++k) {
+            const auto lowest = [&](const Column<float>& of, float sign) {
+                Pack<float> found = splat(unreachable<float>);
+                for (int l = 0; l < word; l += width<float>)
+                    found = low(found, load<float>(&of[k * word + l]) * sign);
+                return least<float>(found) * sign;
+            };
+            t.words[k] = {lowest(t.low_x, 1), lowest(t.low_y, 1), lowest(t.high_x, -1), lowest(t.high_y, -1)};
+        }
+        t.words[full] = {-1, -1, 1, 1};
     }
 
     static void find_halts(EdgeTable& t) {

@@ -26,6 +26,15 @@ private:
     T* data_ = nullptr;
 };
 
+struct RoughBox {
+    float low_x, low_y, high_x, high_y;
+
+    bool touches(const RoughBox& other) const {
+        return (low_x <= other.high_x) & (other.low_x <= high_x) & (low_y <= other.high_y) &
+               (other.low_y <= high_y);
+    }
+};
+
 // Edge k runs from vertex k to vertex k + 1. Each polygon is padded with its first vertex to whole *blocks*,
 // by at least one edge. A block is made of *runs*.
 struct EdgeTable {
@@ -49,6 +58,7 @@ struct EdgeTable {
     // For each run: its box, and a bit for each of the four directions that some edge does not advance in.
     Column<float> low_x, low_y, high_x, high_y;
     Column<std::int32_t> halts;
+    std::vector<RoughBox> words;  // the box round each word of runs
 
     static int padded(std::size_t edges) { return static_cast<int>(edges / block + 1) * block; }
 
@@ -62,7 +72,7 @@ struct EdgeTable {
         for (auto* column : {&rough_x, &rough_y, &sum_x, &sum_y, &dx, &dy, &slack})
             column->make_room(vertices);
         for (auto* column : {&low_x, &low_y, &high_x, &high_y}) column->make_room(runs);
-        halts.make_room(runs);
+        halts.make_room(runs), words.resize(runs / word);
     }
 
     int owner(int edge) const { return edge >= first[1]; }

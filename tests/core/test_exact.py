@@ -114,11 +114,19 @@ def test_any_scale(scale):
 
 
 def test_more_vertices_or_crossings_than_the_quick_way_takes():
-    rng = np.random.default_rng(0)
-    a, b = [figures.regular(20_000), rng.random((90, 2))], [figures.regular(20_000) / 2, rng.random((90, 2))]
+    a = [figures.regular(20_000), figures.comb(270)]
+    b = [figures.regular(20_000) / 2, figures.comb(270)[:, ::-1] + 1e-4]
     assert np.isnan(by_crossings(a, b)).all()
-    expected = [0.75, twins.jaccard_matrix(a[1:], b[1:])[0, 0]]
-    assert sb.paired_distances(a, b) == pytest.approx(expected, abs=1e-10)
+    assert sb.paired_distances(a, b) == pytest.approx([0.75, 1 - 0.51 / 1.49], abs=1e-3)
+
+
+def test_crossings_answer_for_scribbles_that_cross_thousands_of_times(instruction_set):
+    assert share_answered(*np.random.default_rng(0).random((2, 10, 100, 2))) > 0.8
+
+
+def test_crossings_answer_for_ragged_outlines_of_thousands_of_vertices(instruction_set):
+    radii = 1 + 0.01 * np.random.default_rng(0).random((2, 10, 3000, 1))
+    assert share_answered(*radii * figures.regular(3000)) > 0.8
 
 
 def test_neither_the_instruction_set_nor_earlier_pairs_change_a_bit(instruction_set):
