@@ -114,10 +114,10 @@ def test_any_scale(scale):
 
 
 def test_more_vertices_or_crossings_than_the_quick_way_takes():
-    a = [figures.regular(20_000), figures.comb(270)]
-    b = [figures.regular(20_000) / 2, figures.comb(270)[:, ::-1] + 1e-4]
+    a = [figures.regular(20_000), figures.comb(300)]
+    b = [figures.regular(20_000) / 2, figures.comb(300)[:, ::-1] + 1e-4]
     assert np.isnan(by_crossings(a, b)).all()
-    assert sb.paired_distances(a, b) == pytest.approx([0.75, 1 - 0.51 / 1.49], abs=1e-3)
+    assert sb.paired_distances(a, b) == pytest.approx([0.75, 1 - 0.51 / 1.49], abs=2e-4)
 
 
 def test_crossings_answer_for_scribbles_that_cross_thousands_of_times(instruction_set):
