@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from shapebench import InputError, PointDistributionModel, alignment, quality
 from shapebench.curves import splines
+from shapebench.quality.downdating import projections
 
 MEASURES = [
     quality.compactness,
@@ -60,6 +61,30 @@ def test_generalisation_equals_refitting_without_each_shape(n):
     for k, value, error in zip(curve.modes, curve.values, curve.standard_errors, strict=True):
         misses = np.linalg.norm(shapes - list(refitted_reconstructions(shapes, k)), axis=(1, 2))
         assert (value, error) == pytest.approx((misses.mean(), misses.std(ddof=1) / np.sqrt(n)), abs=1e-9)
+
+
+SPECTRA = {
+    "falling": 0.7 ** np.arange(12),
+    "steep": 10.0 ** -np.arange(0, 24, 2.5),
+    "flat": 1 - 1e-3 * np.arange(12),
+    "tied": np.array([1, 1, 1, 0.5, 0.5, 0.1, 0, 0]),
+}
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
+@pytest.mark.parametrize("name", SPECTRA)
+def test_the_modes_without_a_shape_are_those_of_a_decomposition(name, scale):
+    scatter, rng = SPECTRA[name], np.random.default_rng(0)
+    sizes = rng.choice([1, 1, 1, 1e-4, 1e-9, 1e-30, 0], (200, len(scatter)))
+    z = rng.uniform(-1, 1, sizes.shape) * sizes * np.sqrt(scatter / len(scatter))
+    found = projections(scatter * scale**2, z * scale, len(scatter)) / scale
+    for own, rows in zip(z, found.swapaxes(0, 1), strict=True):
+        values, axes = np.linalg.eigh(np.diag(scatter) - np.outer(own, own))
+        axes = (axes * (values > 1e-12)).T[::-1]
+        # A decomposition cannot tell apart the eigenvectors of values that are all but equal.
+        settled = np.append(-np.diff(values[::-1]) > 1e-6, True)
+        expected = np.cumsum((axes @ own)[:, None] * axes, axis=0)
+        assert np.abs(rows.cumsum(axis=0) - expected)[settled].max() < 1e-10
 
 
 def test_a_direction_that_only_the_left_out_shape_has_is_never_rebuilt():

@@ -5,7 +5,6 @@ is the rms displacement of a landmark over the rms radius. The Jaccard distance 
 the landmarks enclose, so it does not reward landmarks that avoid the parts that vary (Heimann et al.).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -20,11 +19,12 @@ from ..findings import Suspects
 from ..kind import Kind
 from ..overlap.regions import Regions
 from .components import components
+from .downdating import projections
 
 Distance: TypeAlias = Literal["landmark", "jaccard"]
 
 _BLOCK_VALUES = 2**22  # the most entries of a distance matrix that are held at once
-_NULL_SHARE = 1e-12  # an eigenvalue below this share of the largest is round-off
+_CACHED_VALUES = 2**16  # so many stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def generalisation(
     n, rank = parts.scores.shape
     n_modes = min(max_modes, rank)
     _checks.require_memory(8 * n * n_modes * rank, f"reconstructing {n:,} shapes")
-    misses = np.stack(list(_left_out_misses(parts.scores, n_modes)), axis=1)
+    misses = _left_out_misses(parts.scores, n_modes)
     if kind is None or distance == "landmark":
         return _mean_curve(np.linalg.norm(misses, axis=2))
     originals, threads = _regions(kind, parts.shapes(parts.scores)), _threads.resolve(None)
@@ -109,21 +109,17 @@ def generalisation(
     return _mean_curve(np.array([originals.paired(regions, threads) for regions in rebuilt]))
 
 
-def _left_out_misses(scores: Floats, n_modes: int) -> Iterator[Floats]:
-    """For each shape, the (n_modes, r) scores that the first 1, 2, ... modes of the others fail to rebuild.
-
-    In the modes of the whole set the scatter matrix is diagonal, and leaving a shape out subtracts one outer
-    product from it, so no model is fitted from the shapes again.
-    """
-    n = len(scores)
-    scatter = np.diag(np.square(scores).sum(axis=0))
-    for own in scores:
+def _left_out_misses(scores: Floats, n_modes: int) -> Floats:
+    """(n_modes, n, r): each shape's scores that the first 1, 2, ... modes of the others fail to rebuild."""
+    n, rank = scores.shape
+    scatter, stretch = np.square(scores).sum(axis=0), np.sqrt(n / (n - 1))
+    misses = np.empty((n_modes, n, rank))
+    for start in range(0, n, step := _CACHED_VALUES // (n_modes * rank) + 1):
         checkpoint()
-        offset = own * (n / (n - 1))  # from the mean of the others
-        sizes, axes = np.linalg.eigh(scatter - np.outer(own, offset))
-        # Directions in which the others do not vary are not modes of their model.
-        axes = (axes * (sizes > _NULL_SHARE * scatter[0, 0])).T[::-1][:n_modes]
-        yield offset - np.cumsum((axes @ offset)[:, None] * axes, axis=0)
+        # A shape lies stretch² times as far from the mean of the others as from the mean of all.
+        z = stretch * scores[start : start + step]
+        misses[:, start : start + step] = stretch * (z - projections(scatter, z, n_modes).cumsum(axis=0))
+    return misses
 
 
 @single_threaded_blas()
