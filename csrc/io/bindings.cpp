@@ -1,7 +1,8 @@
-// The cells of a table, as Python calls them. These loops read a few hundred megabytes a second, and a
+// Reading and writing tables, as Python calls it. These loops read a few hundred megabytes a second, and a
 // file's size is limited, so they keep the GIL.
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -121,6 +122,35 @@ Cells widths(const CellStore& store, const Cells& starts) {
     return found;
 }
 
+// As Python's repr writes it: the fewest digits that give the number back.
+void append_number(std::string& text, double value) {
+#ifdef __cpp_lib_to_chars
+    char digits[32];
+    const bool fixed = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
+    const auto format = fixed ? std::chars_format::fixed : std::chars_format::scientific;
+    text.append(digits, std::to_chars(digits, digits + sizeof digits, value, format).ptr);
+    if (fixed && value == std::floor(value)) text += ".0";
+#else
+    text += std::string(py::repr(py::float_(value)));
+#endif
+}
+
+// A line for each row of `values`, which begins with `prefix`.
+py::bytes format_rows(const Array<double>& values, const py::bytes& prefix, char delimiter) {
+    require(values.ndim() == 2, "values must have rows and columns");
+    const std::string_view start(prefix);
+    const py::ssize_t width = values.shape(1);
+    std::string text;
+    for (const double *row = values.data(), *end = row + values.size(); row < end; row += width) {
+        text += start;
+        for (py::ssize_t k = 0; k < width; ++k) {
+            append_number(text, row[k]);
+            text += k + 1 < width ? delimiter : '\n';
+        }
+    }
+    return text;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
@@ -136,6 +166,7 @@ PYBIND11_MODULE(_native, module) {
         .def("codes", &codes)
         .def("widths", &widths);
 
+    module.def("format_rows", &format_rows);
     module.def("split", [](const py::bytes& bytes, char delimiter, bool multiline) {
         const std::string_view text(bytes);
         require(text.size() < most_bytes, "too much text");

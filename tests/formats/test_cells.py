@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from shapebench.io.formats.cells import Cells, Rows
+from shapebench.io.landmark_file import write_long_csv
 
 
 def twin(text, delimiter):
@@ -50,6 +51,18 @@ def test_numbers_are_those_of_float(mark):
     assert cells.store.numbers(cells.places, mark).tobytes() == np.array([*map(float, texts)]).tobytes()
     others = Cells.of(["", "+", "+-1", "++1", "1 2", "1_0", "0x10", "1e", "1e999", "1.2,3", "1,2.3", "x"])
     assert not np.isfinite(others.store.numbers(others.places, mark)).any()
+
+
+def test_numbers_are_written_as_repr_writes_them(tmp_path):
+    rng = np.random.default_rng(0)
+    edges = [0.0, -0.0, 1e-4, 9.999e-5, 1e15, 1e16, 2.0**53 + 2, 1e22, 5e-324, -sys.float_info.max, 3, 0.1]
+    values = np.r_[edges, rng.normal(size=4000) * 10.0 ** rng.integers(-7, 19, 4000)].reshape(2, -1, 2)
+    write_long_csv(tmp_path / "a.csv", values, ids := ["é", 'b,"c"'], overwrite=False)
+    with open(tmp_path / "a.csv", encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    assert rows == [
+        [name, *map(repr, p)] for name, shape in zip(ids, values.tolist(), strict=True) for p in shape
+    ]
 
 
 def test_different_texts_are_numbered_as_they_first_appear():

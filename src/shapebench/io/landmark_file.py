@@ -10,6 +10,7 @@ from typing import Any
 from .._types import Floats
 from ..errors import LandmarkError
 from ..kind import Kind
+from . import _native
 from .atomic import PathLike, atomic_write
 
 _BARE_NUMBER = re.compile(r"(\d{1,12})(?:\.0*)?", re.ASCII)
@@ -20,6 +21,11 @@ def columns(dimension: int) -> str:
     return ",".join(["shape", *"xyz"[:dimension]])
 
 
+def spaced_rows(points: Floats) -> bytes:
+    """A line for each point, with single spaces and the digits that give back each float exactly."""
+    return _native.format_rows(points, b"", " ")
+
+
 def write_long_csv(
     path: PathLike, shapes: Sequence[Floats] | Floats, ids: Sequence[str], *, overwrite: bool
 ) -> None:
@@ -27,9 +33,8 @@ def write_long_csv(
     with atomic_write(path, overwrite=overwrite) as file:
         file.write(f"{columns(shapes[0].shape[1])}\n".encode())
         for label, points in zip(ids, shapes, strict=True):
-            text = io.StringIO()
-            csv.writer(text, lineterminator="\n").writerows((label, *point) for point in points.tolist())
-            file.write(text.getvalue().encode())
+            csv.writer(start := io.StringIO(), lineterminator="\n").writerow((label, ""))
+            file.write(_native.format_rows(points, start.getvalue()[:-1].encode(), ","))
 
 
 def read_landmarks(

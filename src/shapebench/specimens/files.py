@@ -12,7 +12,7 @@ from .. import _extras
 from .._text import printable, some
 from .._types import Floats
 from ..io import output_folder
-from ..io.landmark_file import write_long_csv
+from ..io.landmark_file import spaced_rows, write_long_csv
 from ..io.model_file import save_model
 from . import names
 from .result import Specimens
@@ -47,10 +47,12 @@ def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> 
             ("aligned", "world", specimens.aligned),
         ):
             write_long_csv(stage / f"{stem}.csv", shapes, list(map(names.for_csv, ids)), overwrite=False)
-            _write(stage / f"{stem}.tps", "".join(map(_tps_record, shapes, tps_ids)))
-            for name, points in zip(file_names, shapes, strict=True):
-                in_3d = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))  # ShapeWorks always reads three
-                _write(stage / _PARTICLES / f"{name}_{frame}.particles", _rows(in_3d))
+            (stage / f"{stem}.tps").write_bytes(b"".join(map(_tps_record, shapes, tps_ids)))
+            in_3d = np.pad(
+                shapes, ((0, 0), (0, 0), (0, 3 - shapes.shape[2]))
+            )  # ShapeWorks always reads three
+            for name, points in zip(file_names, in_3d, strict=True):
+                (stage / _PARTICLES / f"{name}_{frame}.particles").write_bytes(spaced_rows(points))
 
         modes = [f"mode{k + 1}" for k in range(len(specimens.model.modes))]
         scores = ([label, *row] for label, row in zip(ids, specimens.mode_scores.tolist(), strict=True))
@@ -60,7 +62,7 @@ def save(specimens: Specimens, folder: Path, *, page: bool, overwrite: bool) -> 
         if page:
             from .page import build
 
-            _write(stage / PAGE, build(specimens))
+            (stage / PAGE).write_bytes(_encoded(build(specimens)))
     ours = {f"{name}_{frame}.particles" for name in file_names for frame in ("local", "world")}
     if others := [path.name for path in _particles_in(folder) if path.name not in ours]:
         _log.warning(
@@ -81,17 +83,14 @@ def _particles_in(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"{_PARTICLES}/*.particles"))
 
 
-def _write(path: Path, text: str) -> None:
-    path.write_bytes(text.encode(errors="backslashreplace"))
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
-def _rows(points: Floats) -> str:
-    """With the digits that give back each float exactly. Momocs needs single spaces."""
-    return "".join(" ".join(map(repr, point)) + "\n" for point in points.tolist())
-
-
-def _tps_record(points: Floats, label: str) -> str:
-    return f"{'LM3' if points.shape[1] == 3 else 'LM'}={len(points)}\n{_rows(points)}ID={label}\n"
+def _tps_record(points: Floats, label: str) -> bytes:
+    """Momocs needs single spaces between the coordinates."""
+    heading = f"{'LM3' if points.shape[1] == 3 else 'LM'}={len(points)}\n"
+    return heading.encode() + spaced_rows(points) + _encoded(f"ID={label}\n")
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
