@@ -55,8 +55,9 @@ def _from_pillow(image: Any, dark_shape: bool) -> Picture:
     grey, alpha = np.moveaxis(np.asarray(coloured.convert("LA")), 2, 0)
     values = np.asarray(image).astype(np.int16) if image.mode in ("1", "P") else grey.astype(np.int16)
     colours = values
-    if image.mode != "P" and np.ptp(np.asarray(coloured)[..., :3], axis=2).any():
-        colours = np.asarray(coloured).view(">u4")[..., 0] >> 8  # as 0xRRGGBB
+    if image.mode not in ("P", "1", "L", "LA"):
+        packed = np.asarray(coloured).view(">u4")[..., 0] >> 8  # as 0xRRGGBB
+        colours = packed if (packed != (packed & 0xFF) * 0x010101).any() else values  # unless all are grey
     if alpha.min() == alpha.max():
         return Picture(grey, None if is_pbm else values, colours)
     values = np.where(alpha > 0, values, -1)

@@ -109,9 +109,14 @@ def read_off(path: Path) -> Mesh:
 
 def _welded(corners: Any) -> Mesh:
     """STL repeats a vertex in each of its triangles. Here vertices are numbered as they first appear."""
-    _, first, inverse = np.unique(corners, axis=0, return_index=True, return_inverse=True)
+    by_place = np.lexsort(corners.T)  # which keeps equal corners in their order
+    x, y, z = corners.T.take(by_place, axis=1)
+    is_new = np.ones(len(corners), bool)
+    is_new[1:] = (x[1:] != x[:-1]) | (y[1:] != y[:-1]) | (z[1:] != z[:-1])
+    first, numbers = by_place[is_new], np.empty(len(corners), np.int64)
     order = np.argsort(first)
-    return unchecked_mesh(corners[first[order]], np.argsort(order)[inverse.ravel()])
+    numbers[by_place] = np.argsort(order)[is_new.cumsum() - 1]
+    return unchecked_mesh(corners[first[order]], numbers)
 
 
 def read_stl(path: Path) -> Mesh:
