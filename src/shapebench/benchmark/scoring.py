@@ -9,6 +9,7 @@ from .. import _threads, methods
 from .._progress import in_two_stages
 from .._types import Floats, Progress, RngLike
 from ..errors import InputError
+from ..kind import Kind
 from ..methods.registry import is_maker
 from ..truths import ModelLike, load_truth
 from .calling import as_array, run_method
@@ -85,8 +86,8 @@ def score(
 
 def score_landmarks(
     returned: Any, key: Key, settings: Settings, threads: int, floor: Floor | None, progress: Progress | None
-) -> tuple[Score, Floats]:
-    """Steps C4 and C5. Returns the score, and the landmarks as they were scored."""
+) -> tuple[Score, Floats, Kind]:
+    """Steps C4 and C5. Returns the score, the landmarks as they were scored, and the kind of their model."""
     kind, landmarks, miss = key.truth.kind, returned, None
     if returned is not key.landmarks:  # on curves the oracle has the truth's count, whatever was asked for
         landmarks = given = as_array(returned, key.challenge)
@@ -114,4 +115,4 @@ def score_landmarks(
         reprojected=miss is not None,
         reprojection_miss=miss,
     )
-    return result, landmarks
+    return result, landmarks, model.kind

@@ -45,7 +45,7 @@ class KeptLandmarks:
 
     @classmethod
     @single_threaded_blas()
-    def of(cls, landmarks: Floats, key: Key, shape_errors: Floats, threads: int) -> Self:
+    def of(cls, landmarks: Floats, key: Key, shape_errors: Floats, joined: Kind) -> Self:
         kind, (poses, _) = key.truth.kind, find_poses(landmarks, key)
         rows, posed = np.argsort(-shape_errors, kind="stable")[:SHOWN_SHAPES], poses.apply(landmarks)
         shapes, undo, leading = kind.pictured(key), key.transforms.take(rows).inverse(), slice(len(rows))
@@ -57,7 +57,7 @@ class KeptLandmarks:
             undo.apply(shapes[rows]),
         )
         first = poses.take(leading).apply(shapes[leading])
-        return cls(posed, first, kind.joining(posed, poses, key, threads), worst)
+        return cls(posed, first, joined, worst)
 
     def to_arrays(self) -> dict[str, Any]:
         worst = {**vars(self.worst)} if self.worst else {}

@@ -58,14 +58,14 @@ def compute_cell(trial: Trial, floor: Floor, *, keep: bool, progress: Progress |
     if landmarks is None:
         return cell
     try:
-        score, scored = score_landmarks(landmarks, key, trial.settings, trial.threads, floor, scoring)
+        score, scored, kind = score_landmarks(landmarks, key, trial.settings, trial.threads, floor, scoring)
     except InputError as error:
         return dataclasses.replace(cell, reason=str(error))
     assert score.shape_errors is not None
     return dataclasses.replace(
         cell,
         score=score,
-        sample=KeptLandmarks.of(scored, key, score.shape_errors, trial.threads) if keep else None,
+        sample=KeptLandmarks.of(scored, key, score.shape_errors, kind) if keep else None,
     )
 
 
