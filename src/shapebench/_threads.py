@@ -9,13 +9,15 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from . import _checks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_DEAF = "shapebench-interruptibly"  # a thread's name
 
 
 def resolve(threads: int | None) -> int:
@@ -82,6 +84,36 @@ def kept_threads() -> Iterator[list[_Helper]]:
         _scope.idle = None
         for helper in idle:
             helper.jobs.put(None)
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """`call()`, for one long call of a library that releases the GIL but is deaf to Ctrl-C.
+
+    It runs in a thread while the caller waits. After Ctrl-C it runs on, and its result is dropped. Python
+    waits for it before exiting, because OpenBLAS frees its buffers on exit, even those that are in use.
+    """
+    outcomes: SimpleQueue[Result | BaseException] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            outcomes.put(call())
+        except BaseException as failure:
+            outcomes.put(failure)
+
+    threading.Thread(target=work, name=_DEAF, daemon=False).start()
+    while True:
+        with contextlib.suppress(Empty):
+            outcome = outcomes.get(timeout=0.1)
+            break
+        checkpoint()
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome
+
+
+def would_delay_exit() -> bool:
+    """Whether a call that was given to `interruptibly` is still running."""
+    return any(thread.name == _DEAF for thread in threading.enumerate())
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

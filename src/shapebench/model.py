@@ -2,15 +2,16 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _random, kinds
 from ._blas import single_threaded_blas
+from ._threads import interruptibly
 from ._types import Floats, RngLike, ShapesLike
 from .errors import InputError
 from .kind import Kind, OfKind
@@ -21,13 +22,22 @@ _ROUND_OFF = 1e-6
 
 _NO_VARIANCE = 1e-13  # as a share of the first mode's
 _NORMALS_AT_ONCE = 2**21
+_BRIEF = 10**8  # rows × columns × the lesser of them, in a decomposition of about a tenth of a second
+
+Result = TypeVar("Result")
+
+
+def _decomposing(function: Callable[[Floats], Result], matrix: Floats) -> Result:
+    """LAPACK cannot be stopped, and a large matrix takes it many seconds."""
+    call = single_threaded_blas()(lambda: function(matrix))
+    return interruptibly(call) if matrix.size * min(matrix.shape) > _BRIEF else call()
 
 
 def principal_axes(offsets: Floats) -> tuple[Floats, Floats]:
     """The singular values of (n, D) `offsets`, largest first, and their axes as rows: a thin SVD."""
     if len(offsets) > offsets.shape[1]:  # the triangular factor has the same ones, and is smaller
-        offsets = np.asarray(np.linalg.qr(offsets, mode="r"))
-    axes, sizes, _ = np.linalg.svd(offsets.T, full_matrices=False)
+        offsets = _decomposing(lambda a: np.asarray(np.linalg.qr(a, mode="r")), offsets)
+    axes, sizes, _ = _decomposing(lambda a: np.linalg.svd(a, full_matrices=False), offsets.T)
     return sizes, axes.T
 
 
@@ -87,8 +97,7 @@ class PointDistributionModel(OfKind):
         offsets -= first  # so identical shapes give exactly zero
         offsets -= (centre := offsets.mean(axis=0))
         m = kind.count_distinct(_checked_mean(first + centre, kind), offsets)
-        with single_threaded_blas():
-            sizes, axes = principal_axes(offsets[:, :m].reshape(len(offsets), -1))
+        sizes, axes = principal_axes(offsets[:, :m].reshape(len(offsets), -1))
         variances = sizes**2 / (len(offsets) - 1)
         mean = (first + centre)[:m]
         return cls.__new__(cls)._set(mean, axes, variances, None, kind, procrustes_aligned, made_by)
@@ -231,8 +240,7 @@ def _decomposed(value: ArrayLike, mean: Floats) -> tuple[Floats, Floats, Floats]
         raise InputError("covariance has a non-finite value (NaN or inf)")
     if np.abs(covariance - covariance.T).max() > _ROUND_OFF * np.abs(covariance).max():
         raise InputError("covariance must be symmetric")
-    with single_threaded_blas():
-        variances, vectors = np.linalg.eigh((covariance + covariance.T) / 2)
+    variances, vectors = _decomposing(np.linalg.eigh, (covariance + covariance.T) / 2)
     if variances[0] < -_ROUND_OFF * variances[-1]:
         raise InputError(
             f"covariance must be positive semi-definite, but has the eigenvalue {variances[0]:.3g} "

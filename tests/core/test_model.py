@@ -1,5 +1,7 @@
 import copy
 import pickle
+import signal
+import threading
 import tracemalloc
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 import figures
 import real_data
 import shapebench as sb
-from shapebench import PointDistributionModel
+from shapebench import PointDistributionModel, _threads
 from shapebench.curves import polylines
 
 
@@ -309,3 +311,21 @@ def test_an_unknown_model_lists_the_built_in_ones():
 def test_shapes_given_for_a_model_are_sent_to_be_fitted():
     with pytest.raises(ValueError, match="model_from_outlines"):
         sb.load_model(lopsided(3))
+
+
+def test_ctrl_c_is_heard_while_lapack_is_still_at_work(monkeypatch):
+    landmarks, svd = np.random.default_rng(0).normal(size=(6, 5, 2)), np.linalg.svd
+    expected, heard = PointDistributionModel.fit(landmarks, closed=True), threading.Event()
+    monkeypatch.setattr("shapebench.model._BRIEF", 0)
+    assert PointDistributionModel.fit(landmarks, closed=True).hash == expected.hash
+
+    def slow(*arguments, **options):
+        signal.raise_signal(signal.SIGINT)
+        heard.wait(30)
+        return svd(*arguments, **options)
+
+    monkeypatch.setattr(np.linalg, "svd", slow)
+    with pytest.raises(KeyboardInterrupt):
+        PointDistributionModel.fit(landmarks, closed=True)
+    assert _threads.would_delay_exit()
+    heard.set()

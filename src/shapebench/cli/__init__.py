@@ -1,6 +1,7 @@
 """The command line. Results go to standard output; progress and errors go to standard error."""
 
 import contextlib
+import importlib
 import os
 import re
 import signal
@@ -11,13 +12,25 @@ from typing import Annotated
 
 import typer
 
+from .. import _threads
 from .._version import __version__
 from ..errors import ShapebenchError
-from . import compare, compare_samples, correspond, file_route, fit, model, quality, report, run
 from .options import with_groups
 from .output import note, noting_the_log
 
 _INTERRUPTED = 128 + signal.SIGINT
+
+# Each command's module, which has a function of the command's name.
+_COMMANDS = {
+    "run": "run",
+    "generate": "file_route",
+    "score": "file_route",
+    "compare": "compare",
+    "compare-samples": "compare_samples",
+    "quality": "quality",
+    "correspond": "correspond",
+    "report": "report",
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,26 +58,22 @@ def _group(summary: str | None = None) -> typer.Typer:
     )
 
 
-def build() -> typer.Typer:
-    """The tree of commands."""
-    app = _group()
+def build(first_word: str = "") -> typer.Typer:
+    """The tree of commands. If the first word names one, the others are not imported."""
+    app, everything = _group(), first_word not in (*_COMMANDS, "model")
     app.callback()(_start)
-    for command in (
-        run.run,
-        file_route.generate,
-        file_route.score,
-        compare.compare,
-        compare_samples.compare_samples,
-        quality.quality,
-        correspond.correspond,
-    ):
-        app.command()(with_groups(command))
-    models = _group("Fit, list and draw true models.")
-    models.command()(with_groups(fit.fit))
-    models.command("list")(model.list_models)
-    models.command()(model.show)
-    app.add_typer(models, name="model")
-    app.command()(report.report)
+    for name, module in _COMMANDS.items():
+        if everything or name == first_word:
+            command = getattr(importlib.import_module(f".{module}", __name__), name.replace("-", "_"))
+            app.command()(with_groups(command))
+    if everything or first_word == "model":
+        from . import fit, model
+
+        models = _group("Fit, list and draw true models.")
+        models.command()(with_groups(fit.fit))
+        models.command("list")(model.list_models)
+        models.command()(model.show)
+        app.add_typer(models, name="model")
     return app
 
 
@@ -106,12 +115,14 @@ def _look_in_current_folder(arguments: Sequence[str]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 0, 1 for a failure, 2 for bad usage, 130 if interrupted."""
+    is_the_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     status = 0
     try:
+        app = build(*arguments[:1])  # before the current folder can hide a library
         _look_in_current_folder(arguments)
         with _unwind_on_signals(), noting_the_log():
-            typer.main.get_command(build()).main(arguments, prog_name="shapebench")
+            typer.main.get_command(app).main(arguments, prog_name="shapebench")
     except SystemExit as stop:
         if isinstance(stop.code, str):
             note(f"error: {stop.code}")
@@ -124,4 +135,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     if status == _INTERRUPTED:
         note("interrupted")
+        if is_the_program and _threads.would_delay_exit():
+            sys.stdout.flush()
+            os._exit(status)
     return status
