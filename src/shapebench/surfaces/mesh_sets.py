@@ -119,16 +119,19 @@ def _parts(*sets: MeshSet) -> list[slice]:
 
 @dataclass(frozen=True, eq=False)
 class ListedMeshes(MeshSet):
-    """Meshes that are in memory. Their faces may differ."""
+    """Meshes that are in memory. Their faces may differ. `volumes` are known if they have been checked."""
 
     meshes: list[Mesh]
+    volumes: Floats | None = None
 
     @classmethod
     def of(cls, shapes: Any, name: str, threads: int) -> Self:
         """A user's meshes, checked and closed."""
         given = named(shapes, name)
         parts = [given[start : start + 256] for start in range(0, len(given), 256)]
-        return cls(list(itertools.chain(*parallel_map(solids, parts, threads))))
+        found = parallel_map(_solids_and_volumes, parts, threads)
+        meshes, volumes = (list(itertools.chain(*(part[k] for part in found))) for k in (0, 1))
+        return cls(meshes, np.array(volumes))
 
     def __len__(self) -> int:
         return len(self.meshes)
@@ -138,7 +141,11 @@ class ListedMeshes(MeshSet):
 
     def take(self, indices: Indices | slice) -> Self:
         chosen = self.meshes[indices] if isinstance(indices, slice) else [self.meshes[i] for i in indices]
-        return type(self)(chosen)
+        return type(self)(chosen, None if self.volumes is None else self.volumes[indices])
+
+    def locality_order(self) -> Indices:
+        """By size, since a group of shapes takes the room of its largest."""
+        return super().locality_order() if self.volumes is None else self.volumes.argsort(kind="stable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,6 +201,10 @@ def solid(mesh: Mesh, name: str) -> Mesh:
 
 def solids(shapes: list[tuple[str, Any]]) -> list[Mesh]:
     """A user's named meshes, checked and closed. Faces that neighbours share are dealt with once."""
+    return _solids_and_volumes(shapes)[0]
+
+
+def _solids_and_volumes(shapes: list[tuple[str, Any]]) -> tuple[list[Mesh], list[float]]:
     found: list[Mesh] = []
     given, closure, size = None, None, (0, 3)
     for name, shape in shapes:
@@ -211,7 +222,7 @@ def solids(shapes: list[tuple[str, Any]]) -> list[Mesh]:
     for (name, _), mesh, (volume, reach) in zip(shapes, found, measures, strict=True):
         if not _is_plainly_solid(volume, reach):
             solid(mesh, name)
-    return found
+    return found, [abs(volume) for volume, _ in measures]
 
 
 def _same(faces: Any, others: Any) -> bool:

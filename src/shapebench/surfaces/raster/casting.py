@@ -43,14 +43,15 @@ _ORDERS = np.argsort(~np.arange(2**_WIDTH)[:, None] >> np.arange(_WIDTH) & 1, ki
 class Hits(NamedTuple):
     """Where the rays meet the meshes in a `part` of a batch, whose grids have these `layouts`.
 
-    The k-th one's *ends*, as in `overlap.kernels.staging`, are `ends[starts[k] : starts[k + 1]]`. A mesh that
-    is not `on_grid` has none.
+    The k-th one's *ends*, as in `overlap.kernels.staging`, are `ends[starts[k] : starts[k + 1]]`. They are on
+    the `lines` from `lines[k, 0]` up to `lines[k, 1]`. A mesh that is not `on_grid` has none.
     """
 
     part: slice
     layouts: Indices
     ends: Indices
     starts: Indices
+    lines: Indices
     on_grid: NDArray[np.uint8]
 
 
@@ -65,17 +66,18 @@ def cast(
     placed, box = np.empty(4 * table[:, 1].max(), np.float32), np.empty(8)
     spare = all_shifts(), _ORDERS, placed, box, scratch(_SCRATCH, np.int32)
     starts, on_grid = np.zeros(len(table) + 1, np.int64), np.empty(len(table), np.uint8)
+    lines = np.empty((len(table), 2), np.int64)
     usual = 3 * together * int(grids.layouts[:, :2].prod(axis=1).max())
     ends, first = np.empty(max(_FIRST_ROOM, usual), np.int64), 0
     while first < len(table):
         checkpoint()
         given = table[first:], grids.frames[first:], grids.layouts[first:]
-        done = _cast(*given, together, *spare, ends, starts, on_grid) // together * together
+        done = _cast(*given, together, *spare, ends, starts, lines, on_grid) // together * together
         if not done:
             ends = np.empty(4 * len(ends), np.int64)
             continue
         part = slice(first, first := first + done)
-        yield Hits(part, grids.layouts[part], ends, starts[: done + 1], on_grid[:done])
+        yield Hits(part, grids.layouts[part], ends, starts[: done + 1], lines[:done], on_grid[:done])
 
 
 def _corners(faces: Value, corner: int, placed: Value) -> list[Value]:
@@ -223,7 +225,7 @@ def _cast_faces(
 @kernel
 def _cast(
     table_: Any, frames_: Any, layouts_: Any, together: int, shifts_: Any, orders_: Any, placed_: Any,
-    box_: Any, lists_: Any, ends_: Any, starts_: Any, on_grid_: Any,
+    box_: Any, lists_: Any, ends_: Any, starts_: Any, lines_: Any, on_grid_: Any,
 ) -> int:  # fmt: skip
     """Cast as many meshes as there is room for, and return their number."""
     starts, placed, box, i = pointer(starts_), pointer(placed_), pointer(box_), 0
@@ -234,7 +236,10 @@ def _cast(
         place_vertices(row, moved(pointer(frames_), 15 * i), placed, 4, box)
         is_on = (box[0] > 0) & (box[1] > 0) & (box[2] > 0)
         is_on &= (box[4] < layout[0]) & (box[5] < layout[1]) & (box[6] < layout[2])
+        lines = moved(pointer(lines_), 2 * i)
+        lines[0] = lines[1] = 0
         if is_on:
+            lines[0], lines[1] = box[1], box[5] + 1
             n = _cast_faces(
                 faces_at(row[2]), row[3], placed, layout[0], moved(pointer(shifts_), layout[3]),
                 pointer(orders_), aligned(lists_), pointer(ends_), n, len(ends_),

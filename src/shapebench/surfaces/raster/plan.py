@@ -10,6 +10,7 @@ import numpy as np
 from ..._types import Floats, Indices
 from . import frames
 from .batches import Batch
+from .casting import cast
 from .grid import MOST_SIDE, Grid
 from .rasteriser import volumes_and_errors
 
@@ -22,6 +23,8 @@ _FIRST_SIDE = 48
 _LEAST_SIDE = 24
 _TRIALS = 3
 _MARGIN = 0.04, 5.0  # round the pilots: a share of their box, and standard deviations of its sides
+_MOST_MARGIN = 0.3  # a share of their box; if sizes differ much, more would leave most rays idle
+_CRUMPLED, _MORE_ROOM = 1.4, 0.15  # ends for each ray of the grid; and a share of its box
 _OUTLYING = 2.0  # a mesh that reaches this many usual boxes beyond the usual box is left off the grid
 _TOLERATED = 1.25  # times the planned error
 
@@ -40,6 +43,7 @@ class RayPlan:
         # A flat face that happens to lie in a line's plane takes many more rays, so a few tilts are tried.
         trials = [cls._first(pilots, tilt) for tilt in frames.TILTS]
         plan, error = min(((plan, plan._error(pilots)) for plan in trials), key=lambda trial: trial[1])
+        plan = plan._with_room_if_crumpled(pilots)
         coarsest = plan.pitch * _FIRST_SIDE / _LEAST_SIDE
         for _ in range(_TRIALS):
             plan = replace(plan, pitch=min(plan.pitch / min(error / noise, 16) ** 0.55, coarsest))._allowed()
@@ -53,9 +57,19 @@ class RayPlan:
         (frame,) = frames.fitted(Batch(mesh for meshes in pilots for mesh in meshes), tilt)
         boxes = [meshes.boxes_in(frame) for meshes in pilots]
         usual = np.diff(np.median(np.concatenate(boxes), axis=0), axis=0)[0]
-        margin = _MARGIN[0] * usual + _MARGIN[1] * np.max([_spread(b) for b in boxes], axis=0)
-        box = _hull(np.concatenate(boxes)) + [[-1], [1]] * margin
+        hull, spread = _hull(np.concatenate(boxes)), np.max([_spread(b) for b in boxes], axis=0)
+        margin = _MARGIN[0] * usual + np.minimum(_MARGIN[1] * spread, _MOST_MARGIN * (hull[1] - hull[0]))
+        box = hull + [[-1], [1]] * margin
         return cls(frame, box, math.sqrt(usual[0] * usual[1]) / _FIRST_SIDE)._allowed()
+
+    def _with_room_if_crumpled(self, pilots: "list[MeshSet]") -> Self:
+        """A few samples of a crumpled model reach far beyond the rest, and then all are cast again. Beside so
+        many ends, idle rays cost little."""
+        batch = Batch(mesh for meshes in pilots for mesh in meshes)
+        ends = sum(hits.starts[-1] for hits in cast(batch, self.grid.repeated(len(batch))))
+        if ends < _CRUMPLED * len(batch) * self.rows:
+            return self
+        return replace(self, box=self.box + [[-1], [1]] * (_MORE_ROOM * (self.box[1] - self.box[0])))
 
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
@@ -91,8 +105,12 @@ class RayPlan:
         return bool(inside and self._error(pilots) <= _TOLERATED * self._error(planned))
 
     def widened(self, sets: "list[MeshSet]") -> Self:
-        inliers = [boxes[_inliers(boxes)] for boxes in (meshes.boxes_in(self.frame) for meshes in sets)]
-        return replace(self, box=_hull(np.concatenate([self.box[None], *inliers])))._allowed()
+        """It is no wider than the meshes need, which may be less than the pilots' margin."""
+        kept = []
+        for boxes in (meshes.boxes_in(self.frame) for meshes in sets):
+            fits = ((self.box[0] <= boxes[:, 0]) & (boxes[:, 1] <= self.box[1])).all(axis=1)
+            kept += [boxes[fits], boxes[_inliers(boxes)]]
+        return replace(self, box=_hull(np.concatenate(kept)))._allowed()
 
     def finer(self, factor: float) -> Self | None:
         plan = replace(self, pitch=self.pitch / math.sqrt(factor))._allowed()

@@ -67,8 +67,9 @@ class Windings:
         # At worst two ends have a layer to themselves. Memory that is never touched costs nothing.
         if len(self._layers) < (most := (int(hits.starts[-1]) // 2 + 2) * _LAYER):
             self._layers = np.empty(most + most // 2, np.uint16)
+        sums.fill(0)
         spare = _GAPS, self._counts, self._firsts, self._layers, self._lengths
-        _wind(hits.layouts, hits.ends, hits.starts, *spare, sums, out.ends, out.starts)
+        _wind(hits.layouts, hits.ends, hits.starts, hits.lines, *spare, sums, out.ends, out.starts)
 
 
 _words = Vector(U16, _RAYS)
@@ -104,21 +105,23 @@ def _pair_up(layer: Value, covered: Value) -> Value:
 
 
 @part
-def _layer(ends: Any, n: int, blocks: int, gaps: Any, counts: Any, firsts: Any, layers: Any) -> None:
+def _layer(
+    ends: Any, n: int, start: int, blocks: int, gaps: Any, counts: Any, firsts: Any, layers: Any
+) -> None:
     """Lay out a mesh's n ends as intervals that are in order and do not overlap.
 
-    Block b gets the `layers` from `firsts[b]` to the next; `firsts[0]` is given. `counts` are 0, before and
-    after.
+    They are in the blocks from `start` up to `blocks`. Block b gets the `layers` from `firsts[b]` to the
+    next, and the first's is given. `counts` are 0, before and after.
     """
     k = 0
     while k < n:
         counts[ends[k] >> 16] += 1
         k += 1
-    block, place = 0, firsts[0]
+    block, place = start, firsts[start]
     while block < blocks:
         block, place = block + 1, place + _LAYER * _most(moved(counts, block * _LAYER))
         firsts[block] = place
-    k = firsts[0]
+    k = firsts[start]
     while k < place:
         _clear(moved(layers, k))
         k += _LAYER
@@ -129,7 +132,7 @@ def _layer(ends: Any, n: int, blocks: int, gaps: Any, counts: Any, firsts: Any, 
         counts[key] = slot = counts[key] - 1
         layers[firsts[key >> _LAYER_BITS] + slot * _LAYER + (key & _LAYER - 1)] = end
         k += 1
-    block = 0
+    block = start
     while block < blocks:
         first, stop, covered, g = firsts[block], firsts[block + 1], _nothing(), 0
         while first + gaps[g] * _LAYER < stop:
@@ -187,10 +190,10 @@ def _sum_lengths(lengths: Value, most: Value) -> Value:
 
 
 @part
-def _sum_lines(lengths: Any, columns: int, lines: int, sums: Any) -> None:
+def _sum_lines(lengths: Any, columns: int, line: int, stop: int, sums: Any) -> None:
     """In one loop, since LLVM would take long to unroll an inner one."""
-    line, k, total = 0, 0, 0
-    while line < lines:
+    k, total = 0, 0
+    while line < stop:
         total += _sum_lengths(moved(lengths, line * columns + k), columns - k)
         sums[line], k = total, k + _LAYER
         if k >= columns:
@@ -199,19 +202,20 @@ def _sum_lines(lengths: Any, columns: int, lines: int, sums: Any) -> None:
 
 @kernel
 def _wind(
-    layouts_: Any, met_: Any, met_starts_: Any, gaps_: Any, counts_: Any, firsts_: Any, layers_: Any,
-    lengths_: Any, sums_: Any, ends_: Any, starts_: Any,
+    layouts_: Any, met_: Any, met_starts_: Any, lines_: Any, gaps_: Any, counts_: Any, firsts_: Any,
+    layers_: Any, lengths_: Any, sums_: Any, ends_: Any, starts_: Any,
 ) -> None:  # fmt: skip
     """`overlaps` if there are two kinds of `sums`, and otherwise `boundaries`. One kernel compiles sooner."""
     layouts, met_starts, firsts = pointer(layouts_), pointer(met_starts_), pointer(firsts_)
     layers, lengths, ends, kinds = pointer(layers_), pointer(lengths_), pointer(ends_), sums_.shape[1]
-    in_both, i, n, firsts[0] = moved(lengths, lengths_.shape[1]), 0, 0, _LAYER
+    in_both, i, n = moved(lengths, lengths_.shape[1]), 0, 0
     while i < len(layouts_):
-        columns, lines, is_second = layouts[4 * i], layouts[4 * i + 1], i & kinds - 1
-        blocks, block = columns * lines // _RAYS + 1, 0
-        own = moved(firsts, is_second * blocks)  # a second mesh's layers follow the first's
+        columns, is_second, lines = layouts[4 * i], i & kinds - 1, moved(pointer(lines_), 2 * i)
+        low, high = (lines[0], lines[1]) if kinds == 1 else (0, layouts[4 * i + 1])
+        block, blocks = columns * low // _RAYS, columns * high // _RAYS + 1
+        own, firsts[block] = moved(firsts, is_second * blocks), _LAYER  # a second mesh follows the first
         met, n_met = moved(pointer(met_), met_starts[i]), met_starts[i + 1] - met_starts[i]
-        _layer(met, n_met, blocks, pointer(gaps_), pointer(counts_), own, layers)
+        _layer(met, n_met, block, blocks, pointer(gaps_), pointer(counts_), own, layers)
         while block < blocks:
             k, stop, total, shared = own[block], own[block + 1], _nothing(), _nothing()
             while k < stop:
@@ -228,9 +232,9 @@ def _wind(
             _put_lengths(moved(in_both, block * _RAYS), shared)
             block += 1
         sums = moved(pointer(sums_), i * kinds * sums_.shape[2])
-        _sum_lines(lengths, columns, lines, sums)
+        _sum_lines(lengths, columns, low, high, sums)
         if is_second:
-            _sum_lines(in_both, columns, lines, moved(sums, sums_.shape[2]))
+            _sum_lines(in_both, columns, low, high, moved(sums, sums_.shape[2]))
         i += 1
         if kinds == 1:
             pointer(starts_)[i] = n
