@@ -29,6 +29,7 @@ PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
 
 _PLAN_HEADROOM = 1.3  # a grid that proves too coarse costs a whole matching
 _AT_ONCE = 64  # meshes in a batch
+_FINE_PAIRS = 16  # in a task, since each takes far longer than an estimate
 _MOST_DRAWN = 2**20  # coordinates in a batch of a model's samples
 _PAIRS_PER_TRIAL, _MOST_TRIALS = 32, 8  # of the pairs that choose the grid for all the estimates
 _SIZES = 1e-60, 1e60  # whose fourth powers are still numbers
@@ -80,7 +81,7 @@ class MeshSet(Regions):
         def gauge(pairs: Indices | slice) -> Gauge:
             return Gauge(self.take(pairs), other.take(pairs), noise)
 
-        if not (parts := _parts(self, other)):
+        if not (parts := _parts(self, other, most=_FINE_PAIRS if noise <= PAIRED_NOISE else _AT_ONCE)):
             return np.empty(0)
         if not independent:
             return np.concatenate(parallel_map(lambda part: gauge(part).distances(), parts, threads))
@@ -111,9 +112,9 @@ class MeshSet(Regions):
         matrix.fill(out, self, other, tolerance, threads)
 
 
-def _parts(*sets: MeshSet) -> list[slice]:
+def _parts(*sets: MeshSet, most: int = _AT_ONCE) -> list[slice]:
     """Sets of one length, cut alike into batches."""
-    step = min(meshes.at_once for meshes in sets)
+    step = min(most, *(meshes.at_once for meshes in sets))
     return [slice(start, start + step) for start in range(0, len(sets[0]), step)]
 
 
