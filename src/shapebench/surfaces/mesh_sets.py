@@ -31,7 +31,7 @@ _PLAN_HEADROOM = 1.3  # a grid that proves too coarse costs a whole matching
 _AT_ONCE = 64  # meshes in a batch
 _FINE_PAIRS = 16  # in a task, since each takes far longer than an estimate
 _MOST_DRAWN = 2**20  # coordinates in a batch of a model's samples
-_PAIRS_PER_TRIAL, _MOST_TRIALS = 32, 8  # of the pairs that choose the grid for all the estimates
+_TRIALS = 7  # pairs, that choose the grid for all the estimates
 _SIZES = 1e-60, 1e60  # whose fourth powers are still numbers
 _PLAINLY_SOLID = 1e-4  # a volume, as a share of the reach cubed
 _FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single precision
@@ -85,7 +85,7 @@ class MeshSet(Regions):
             return np.empty(0)
         if not independent:
             return np.concatenate(parallel_map(lambda part: gauge(part).distances(), parts, threads))
-        trials = min(len(self) // _PAIRS_PER_TRIAL + 1, _MOST_TRIALS, parts[0].stop)
+        trials = min(_TRIALS, len(self), parts[0].stop)
         side = gauge((2 * np.arange(trials) + 1) * len(self) // (2 * trials)).usual_side()
         return np.concatenate(
             parallel_map(lambda part: gauge(part).estimates(side, part.start), parts, threads)

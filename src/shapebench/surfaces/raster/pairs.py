@@ -51,7 +51,7 @@ class Gauge:
         """Of the grids that pairs like these need."""
         staggers = _TRIAL_STAGGER + np.arange(len(self._frames))
         needed = self._refined(self._first_side, staggers, _OTHER_STAGGER, _FAR_TOO_COARSE * self.noise)[1]
-        return round(np.exp(np.log(needed[self._near]).mean())) if len(self._near) else self._first_side
+        return int(np.median(needed[self._near])) if len(self._near) else self._first_side
 
     def estimates(self, side: int, first: int) -> Floats:
         """The distances, with errors that have no bias. The pairs are numbered from `first`, and those with
