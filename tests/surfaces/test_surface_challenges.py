@@ -30,6 +30,14 @@ def test_each_surface_is_a_closed_mesh_of_its_own_near_the_true_one(name):
     assert key.landmarks.shape == (3, 512, 3)
 
 
+def test_a_seed_gives_the_meshes_that_it_gave_in_version_0_6():
+    """A method may answer quite differently to meshes that are only alike."""
+    surfaces = sb.generate("hippocampus-3d", n_shapes=3, rng=0)[0].surfaces
+    assert [len(mesh.vertices) for mesh in surfaces] == [4756, 4750, 4728]
+    sums = [abs(mesh.vertices).sum() for mesh in surfaces]
+    assert sums == pytest.approx([746.58411066, 448.57194598, 483.69715067], rel=1e-8)
+
+
 def test_a_surface_does_not_depend_on_the_true_vertices_or_their_order():
     finer, weights = geometry.subdivided(TRUTH.faces, TRUTH.n_landmarks)
     order = np.random.default_rng(0).permutation(weights.shape[0])

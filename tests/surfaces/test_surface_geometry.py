@@ -60,7 +60,7 @@ def test_the_cast_against_every_ray_and_face(shape, stagger):
     assert len(found) > 300
     assert np.array_equal(found[:, 0], expected[:, 0])
     assert np.array_equal(found[:, 1], 1 - expected[:, 1]) or np.array_equal(found[:, 1], expected[:, 1])
-    assert abs(np.sort(found[:, 2]) - np.sort(expected[:, 2])).max() <= 0.55
+    assert abs(np.sort(found[:, 2]) - np.sort(expected[:, 2])).max() <= 0.5001
 
 
 def test_rays_through_vertices_and_edges_and_along_faces_count_once():
@@ -77,7 +77,7 @@ def test_rays_through_vertices_and_edges_and_along_faces_count_once():
 
 
 def test_no_ray_is_lost_on_the_finest_grid():
-    """Slivers along the grid's far sides, where single precision is coarsest."""
+    """Slivers that touch the grid's far sides, where rounding could take an end off it."""
     rng, far = np.random.default_rng(0), np.array([4096, 4096, 65534])
     vertices = np.nextafter(far, 0) - rng.integers(0, 3, ball().vertices.shape) * rng.choice([1e-4, 1, 40], 3)
     vertices[::3] -= rng.random(vertices[::3].shape) * [300, 9, 60000]

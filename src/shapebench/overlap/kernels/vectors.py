@@ -141,8 +141,6 @@ class Value:
     def to(self, element: Any) -> "Value":
         """Convert each lane. Reals are truncated, and must fit; integers that widen must not be negative."""
         kind = ir.VectorType(element, self.count) if self.count else element
-        if (self.element, element) == (F64, F32):
-            return self.new(self.builder.fptrunc(self.llvm, kind))
         if element in (F32, F64):
             return self.new(self.builder.sitofp(self.llvm, kind))
         if element == self.element:

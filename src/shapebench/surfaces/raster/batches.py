@@ -8,7 +8,7 @@ from numba import types
 
 from ..._types import Floats
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import F32, F64, I32, Value, Vector, moved, operation, pointer
+from ...overlap.kernels.vectors import F64, I32, Value, Vector, moved, operation, pointer
 from .. import _native
 from ..mesh import Mesh
 
@@ -27,7 +27,7 @@ class Batch:
     def boxes(self, frames: Floats) -> Floats:
         """(n, 2, 3): each mesh's least and greatest coordinates. Each frame serves an equal run of them."""
         found, frames = np.empty((len(self), 2, 4)), frames.reshape(-1, 5, 3)
-        _boxes(self.table, frames.repeat(len(self) // len(frames), axis=0), np.empty(4, np.float32), found)
+        _boxes(self.table, frames.repeat(len(self) // len(frames), axis=0), np.empty(4), found)
         return found[..., :3]
 
     def moments(self, runs: int) -> tuple[Floats, Floats]:
@@ -65,7 +65,7 @@ def _place(vertex: Value, frame: list[Value], reach: list[Value], out: Value) ->
     """`reach` is the least and the greatest coordinates so far, and their sum, which shows any NaN."""
     x, y, z = ((vertex.at(k).load(F64).splat(4) - frame[k]) * frame[3 + k] for k in range(3))
     placed = x + y + z + frame[6]
-    out.store(placed.to(F32))
+    out.store(placed)
     return [reach[0].lower(placed), reach[1].upper(placed), reach[2] + placed]
 
 
@@ -77,7 +77,7 @@ def _put_box(reach: list[Value], box: Value) -> None:
 
 @part
 def place_vertices(row: Any, frame_: Any, placed: Any, stride: int, box: Any) -> None:
-    """Put the vertices of the mesh in a `row` of a table in a frame, as four singles each, `stride` apart.
+    """Put the vertices of the mesh in a `row` of a table in a frame, as four doubles each, `stride` apart.
 
     Also set their (2, 4) `box`, which is NaN unless all are finite.
     """

@@ -5,8 +5,8 @@ end lies on an edge, and is computed from that edge's lower vertex in both of it
 range of lines or of columns includes its start and not its stop. So a ray through an edge or a vertex counts
 as if it were moved by a hair, and no ray is lost or met twice.
 
-That holds at any precision. Vertices are put in the grid's frame in double precision, and all else is in
-single, which resolves the finest grid to 1/4096 of a cell and 1/256 of a step.
+Single precision would be as watertight, and a third quicker. But challenges are remeshed by these rays, and a
+seed's meshes would then hang on the order of the arithmetic.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ..._threads import checkpoint
 from ..._types import Indices
 from ...overlap.kernels.compilation import kernel, part
-from ...overlap.kernels.vectors import F32, I32, I64, Value, aligned, moved, operation, pointer, scratch
+from ...overlap.kernels.vectors import F64, I32, I64, Value, aligned, moved, operation, pointer, scratch
 from .batches import Batch, faces_at, place_vertices
 from .grid import MOST_SIDE, Grids, all_shifts
 
@@ -28,16 +28,19 @@ _RAYS = 4  # of a segment, whose ends are written at once
 _FIRST_ROOM = 2**16  # ends, which then stay in the cache for whoever reads them
 
 # The kernel's scratch space has five lists. _WIDTH faces side by side are a *group*.
-_GROUPS, _CUTS = 32, 64  # that are listed before any of them is taken further
-_GROUP_SIZE, _CUT_SIZE = 16 * _WIDTH, 4 * _WIDTH
+_GROUPS, _CUTS = 16, 32  # that are listed before any of them is taken further
+_FIELD = 2 * _WIDTH  # its 32-bit words, for a double from each face of a group
+_GROUP_SIZE, _CUT_SIZE = 14 * _FIELD, 3 * _FIELD
 _SEGMENTS = _GROUPS * _GROUP_SIZE
 _MET = _SEGMENTS + _CUTS * _CUT_SIZE
 _LAST_FACES = _MET + _CUTS * _WIDTH
 _VISITS = _LAST_FACES + 3 * _WIDTH
 _SCRATCH = _VISITS + _GROUPS * MOST_SIDE + _WIDTH
 
-# For each choice of lanes, as the bits of a number: the chosen ones, and then the rest.
-_ORDERS = np.argsort(~np.arange(2**_WIDTH)[:, None] >> np.arange(_WIDTH) & 1, kind="stable").astype(np.int32)
+# For each choice of lanes, as the bits of a number: the places of the chosen ones, and then of the rest.
+_ORDERS = 2 * np.argsort(~np.arange(2**_WIDTH)[:, None] >> np.arange(_WIDTH) & 1, kind="stable").astype(
+    np.int32
+)
 
 
 class Hits(NamedTuple):
@@ -63,7 +66,7 @@ def cast(
     Each part has a multiple of `together` meshes.
     """
     table = batch.table[chosen]
-    placed, box = np.empty(4 * table[:, 1].max(), np.float32), np.empty(8)
+    placed, box = scratch(4 * table[:, 1].max(), np.float64), np.empty(8)
     spare = all_shifts(), _ORDERS, placed, box, scratch(_SCRATCH, np.int32)
     starts, on_grid = np.zeros(len(table) + 1, np.int64), np.empty(len(table), np.uint8)
     lines = np.empty((len(table), 2), np.int64)
@@ -82,13 +85,16 @@ def cast(
 
 def _corners(faces: Value, corner: int, placed: Value) -> list[Value]:
     """u, v and the depth of one corner of _WIDTH faces. Whole vertices are loaded, and then transposed."""
-    vertices = [placed.at(faces.at(3 * k + corner).load(I32).to(I64) * 4).load(F32, 4) for k in range(_WIDTH)]
-    a, b, c, d = (vertices[k].shuffle(range(8), vertices[k + 4]) for k in range(4))
-    low, high = [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]
-    first, second = [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]
-    uv, other_uv = a.shuffle(low, b), c.shuffle(low, d)
-    depths = a.shuffle(high, b).shuffle(first, c.shuffle(high, d))
-    return [uv.shuffle(first, other_uv), uv.shuffle(second, other_uv), depths]
+    vertices = [placed.at(faces.at(3 * k + corner).load(I32).to(I64) * 4).load(F64, 4) for k in range(_WIDTH)]
+    a, b, c, d = (vertices[k].shuffle(range(8), vertices[k + 2]) for k in (0, 1, 4, 5))
+    even, odd = [0, 8, 2, 10, 4, 12, 6, 14], [1, 9, 3, 11, 5, 13, 7, 15]
+    first, second = [0, 1, 4, 5, 8, 9, 12, 13], [2, 3, 6, 7, 10, 11, 14, 15]
+    low, high = a.shuffle(even, b), c.shuffle(even, d)
+    return [
+        low.shuffle(first, high),
+        a.shuffle(odd, b).shuffle(first, c.shuffle(odd, d)),
+        low.shuffle(second, high),
+    ]
 
 
 @operation(types.int64)
@@ -107,8 +113,9 @@ def _read_faces(faces: Value, placed: Value, group: Value) -> Value:
         inverse = a[1].like(1.0) / (b[1] - a[1])
         slopes += [(b[0] - a[0]) * inverse, (b[2] - a[2]) * inverse]
     turned, first = (swaps[0] ^ swaps[1] ^ swaps[2]).to(I32), low[1].ceil()
-    for k, field in enumerate([first.to(I32), turned, *low, *middle, high[1], *slopes]):
-        group.at(k * _WIDTH).store(field)
+    group.store(first.to(I32).shuffle(range(_FIELD), turned))
+    for k, field in enumerate([*low, *middle, high[1], *slopes], 1):
+        group.at(k * _FIELD).store(field)
     return (high[1].ceil() - first).to(I32).greatest().to(I64)
 
 
@@ -137,9 +144,9 @@ def _cut(
     returned.
     """
     whole, turned = group.load(I32, _WIDTH) + step.to(I32), group.at(_WIDTH).load(I32, _WIDTH)
-    fields = [group.at(k * _WIDTH).load(F32, _WIDTH) for k in range(2, 15)]
-    line, low, middle, top, slopes = whole.to(F32), fields[:3], fields[3:6], fields[6], fields[7:]
-    shift = Value.joined([shifts.at(step).at(group.at(k).load(I32).to(I64)).load(F32) for k in range(_WIDTH)])
+    fields = [group.at(k * _FIELD).load(F64, _WIDTH) for k in range(1, 14)]
+    line, low, middle, top, slopes = whole.to(F64), fields[:3], fields[3:6], fields[6], fields[7:]
+    shift = Value.joined([shifts.at(step).at(group.at(k).load(I32).to(I64)).load(F64) for k in range(_WIDTH)])
 
     def crossing(u: Value, v: Value, depth: Value, u_slope: Value, depth_slope: Value) -> list[Value]:
         return [u + (line - v) * u_slope - shift, depth + (line - v) * depth_slope]
@@ -149,11 +156,13 @@ def _cut(
     (u, depth), (other_u, other_depth) = crossing(*low, *slopes[:2]), crossing(*short)
     # Rounding could take an end just off the grid.
     first = u.lower(other_u).ceil().upper(0.0)
-    stop = u.upper(other_u).ceil().lower(columns.to(F32))
+    stop = u.upper(other_u).ceil().lower(columns.to(F64))
     key = (whole * columns.to(I32) + first.to(I32)) * 2 + ((other_u < u).to(I32) ^ turned)
     slope = (other_depth - depth) / (other_u - u)
-    for k, field in enumerate([key, (stop - first).to(I32), depth + (first - u) * slope + 0.5, slope]):
-        lists.at(place + k * _WIDTH).store(field)
+    counts = (stop - first).to(I32)
+    interleaved = key.shuffle((k // 2 + k % 2 * _WIDTH for k in range(_FIELD)), counts)
+    for k, field in enumerate([interleaved, depth + (first - u) * slope + 0.5, slope]):
+        lists.at(place + k * _FIELD).store(field)
     chosen = ((line < top) & (first < stop)).bits()
     met.store(orders.at(chosen * _WIDTH).load(I32, _WIDTH) + place.to(I32))
     return chosen.new(chosen.builder.ctpop(chosen.llvm))
@@ -163,7 +172,7 @@ def _cut(
 def _put_ends(ends: Value, segment: Value, first: Value) -> None:
     """Those of _RAYS of a segment's rays, from its `first`."""
     rays = first.to(I32).splat(_RAYS) + range(_RAYS)
-    depths = rays.to(F32) * segment.at(3 * _WIDTH).load(F32) + segment.at(2 * _WIDTH).load(F32)
+    depths = rays.to(F64) * segment.at(2 * _FIELD).load(F64) + segment.at(_FIELD).load(F64)
     ends.store((rays * 2 + segment.load(I32)).to(I64) * 2**16 | depths.to(I32).to(I64))
 
 
@@ -210,7 +219,7 @@ def _cast_faces(
                 visit, place = visit + 1, place + _CUT_SIZE
             while k < met:
                 segment, ray = moved(lists, lists[k]), np.int64(0)
-                count = segment[_WIDTH]
+                count = segment[1]
                 if n + count + _RAYS > room:
                     return -1
                 while True:
@@ -228,7 +237,7 @@ def _cast(
     box_: Any, lists_: Any, ends_: Any, starts_: Any, lines_: Any, on_grid_: Any,
 ) -> int:  # fmt: skip
     """Cast as many meshes as there is room for, and return their number."""
-    starts, placed, box, i = pointer(starts_), pointer(placed_), pointer(box_), 0
+    starts, placed, box, i = pointer(starts_), aligned(placed_), pointer(box_), 0
     while i < len(table_):
         row, layout, n = moved(pointer(table_), 4 * i), moved(pointer(layouts_), 4 * i), starts[i]
         if i % together == 0 and n * (i + 1.5 * together) > i * len(ends_):  # the next would hardly fit

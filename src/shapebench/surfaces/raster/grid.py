@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..._types import Floats, Indices, Singles
+from ..._types import Floats, Indices
 
 MOST_SIDE = 4096  # columns or lines
 MOST_STEPS = 2**16 - 2
@@ -38,9 +38,9 @@ def _random_shares() -> Floats:
 
 
 @functools.cache
-def all_shifts() -> Singles:
+def all_shifts() -> Floats:
     """Each grid's lines take a stretch of these. The zeros are twice too many, since the cast reads ahead."""
-    return np.concatenate([_random_shares(), np.zeros(2 * MOST_SIDE)], dtype=np.float32)
+    return np.concatenate([_random_shares(), np.zeros(2 * MOST_SIDE)])
 
 
 def _first_shift(stagger: Any) -> Any:
