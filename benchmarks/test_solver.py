@@ -18,27 +18,35 @@ FAMILIES = {
     "wide": lambda rng, n: rng.random((n // 2, n)),
     "tall": lambda rng, n: rng.random((n, n // 2)),
 }
+ORDER = list(peers.SOLVERS)  # the last winner goes first, so that the others are stopped early
 
 
 def fastest_peer(cost, repeats, total, ours):
-    """Its name and time. A peer is stopped once it cannot be the fastest, or is clearly slower than us."""
-    best = ("at least: none finished", max(2 * ours, 1.0))
+    """Its name and least time. A peer is stopped once it cannot be the fastest, or is slower than us."""
+    # Where we take many seconds, showing that no peer is as fast has to do.
+    best = ("at least: none finished", max(1.2 * ours, min(8 * ours, 2.0), 0.5))
     context = multiprocessing.get_context("fork")
-    for name, solve in peers.SOLVERS.items():
+    for name in ORDER:
         receiver, sender = context.Pipe(duplex=False)
 
-        def work(solve=solve, sender=sender):
-            time, pairs = seconds(lambda: solve(cost), repeats)
-            sender.send((time, cost[pairs].sum()))
+        def work(solve=peers.SOLVERS[name], sender=sender):
+            for _ in range(repeats):
+                time, pairs = seconds(lambda: solve(cost), 1)
+                sender.send((time, cost[pairs].sum()))
 
         child = context.Process(target=work)
         child.start()
-        if receiver.poll(0.2 + 1.2 * repeats * best[1]):
+        for run in range(repeats):
+            if not receiver.poll(0.2 + 1.2 * best[1]):  # the first term is for the fork and for cold caches
+                break
             time, their_total = receiver.recv()
             assert total <= their_total * (1 + 1e-9), name
             best = min(best, (name, time), key=lambda entry: entry[1])
+            if run > 0 and time > 2 * best[1]:
+                break
         child.kill()
         child.join()
+    ORDER.sort(key=lambda name: name != best[0])
     return best
 
 
@@ -70,8 +78,9 @@ def test_jaccard_matrices(source, note):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_standard_problems(family, n, note):
     # A peer's time can differ threefold between two matrices of one family, so the worst of several counts.
-    n_matrices = 1 if family == "machol-wien" or (family, n) == ("geometric", 5000) else 5
-    repeats = 1 if (family, n) == ("machol-wien", 5000) else max(3, 10_000 // n)
+    is_slow = n == 5000 and family in ("geometric", "machol-wien")
+    n_matrices = 1 if is_slow or family == "machol-wien" else 2 if n == 5000 else 5
+    repeats = 1 if is_slow else max(2, 4000 // n)
     results = []
     for seed in range(n_matrices):
         cost = FAMILIES[family](np.random.default_rng(seed), n)

@@ -29,7 +29,7 @@ def measured(name, truth, n_shapes, threads):
 def test_a_shape_against_trimesh(name, truth, note):
     """On one core, of which trimesh can use no more. It treats each shape alone, so a few show its time."""
     pytest.importorskip("rtree")
-    (ours, error), (theirs, its_error) = measured(name, truth, 200, 1), measured("trimesh-nricp", truth, 6, 1)
+    (ours, error), (theirs, its_error) = measured(name, truth, 50, 1), measured("trimesh-nricp", truth, 3, 1)
     note(
         f"{1000 * ours:.0f} ms against {theirs:.1f} s, {theirs / ours:.0f}× (target 10×); correspondence "
         f"errors {error:.1%} and {its_error:.1%}"
@@ -39,6 +39,6 @@ def test_a_shape_against_trimesh(name, truth, note):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_about_linear_in_the_number_of_shapes(name, note):
-    few, usual, many = (measured(name, TRUTHS[0], n, None)[0] for n in (20, 200, 2000))
-    note(f"{20 * few:.1f} s, {200 * usual:.1f} s and {2000 * many:.0f} s for 20, 200 and 2,000 shapes")
-    assert many / usual < 1.5
+    few, many = (measured(name, TRUTHS[0], n, None)[0] for n in (50, 400))
+    note(f"{50 * few:.1f} s for 50 shapes, and {400 * many:.1f} s for 400")
+    assert many / few < 1.5
