@@ -77,6 +77,12 @@ def test_an_obj_is_not_split_by_its_normals_textures_or_groups(tmp_path):
     same(mesh.faces, [[3, 2, 1], [1, 2, 4]])
 
 
+@pytest.mark.parametrize("last", ["v 1/2 0 0", "v 1 2", "f 1 2 2.5", "f 1 2 /3", "f 1 2 0", "f 1/1 2/2"])
+def test_a_faulty_line_of_an_obj_is_named(last, tmp_path):
+    text = f'g "one\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n{last}\n'
+    assert "line 6" in refusal(written(tmp_path, "a.obj", text.encode()))
+
+
 @pytest.mark.parametrize("name", samples.STL)
 def test_stl_files_in_correspondence_stay_so(tmp_path, name):
     shapes = [VERTICES, -VERTICES[:, ::-1]]

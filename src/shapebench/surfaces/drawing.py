@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, TriMesh
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.tri import Triangulation
 from numpy.typing import NDArray
 
 from .._types import Floats
@@ -40,18 +41,24 @@ def _shade(axes: Any, mesh: Mesh, colours: Floats, ambient: float = 0.55) -> Non
     corners, tones = mesh.vertices[mesh.faces], colours[mesh.faces].mean(axis=1) * light[:, None]
     order = corners[..., 2].sum(axis=1).argsort()
     order = order[
-        in_sight(mesh, mesh.vertices, spare=3)[mesh.faces[order]].any(axis=1) | _is_large(corners)[order]
+        in_sight(mesh, mesh.vertices, spare=3)[mesh.faces[order]].any(axis=1) | _is_large(mesh)[order]
     ]
-    flat: Any = corners[order, :, :2]
-    faces = PolyCollection(flat, facecolors=tones[order], edgecolors="face", linewidths=0.25)
-    faces.set(rasterized=True, zorder=0.9)
-    axes.add_collection(faces)
+    if not len(order):
+        return
+    # Matplotlib paints a TriMesh in one call, where a PolyCollection makes a path of each face. A face has
+    # corners of its own here, and so one tone.
+    x, y = corners[order, :, :2].reshape(-1, 2).T
+    faces = TriMesh(Triangulation(x, y, np.arange(len(x)).reshape(-1, 3)))
+    faces.set(facecolor=tones[order].repeat(3, axis=0), rasterized=True, zorder=0.9, in_layout=False)
+    axes.add_collection(faces, autolim=False)
+    axes.update_datalim([(x.min(), y.min()), (x.max(), y.max())])
 
 
-def _is_large(corners: Floats) -> NDArray[np.bool_]:
+def _is_large(mesh: Mesh) -> NDArray[np.bool_]:
     """Such a face may show although its corners are hidden."""
-    sizes = np.ptp(corners, axis=1).max(axis=1)
-    return np.asarray(sizes > 0.05 * np.ptp(corners, axis=(0, 1)).max())
+    coordinates = np.ascontiguousarray(mesh.vertices.T)
+    sizes = np.ptp(coordinates.take(mesh.faces.T, axis=1), axis=1).max(axis=0)
+    return np.asarray(sizes > 0.05 * np.ptp(coordinates, axis=1).max())
 
 
 def shade(axes: Any, mesh: Mesh, color: str, towards: Mesh | None = None) -> None:
