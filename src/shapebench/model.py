@@ -29,7 +29,11 @@ Result = TypeVar("Result")
 
 def _decomposing(function: Callable[[Floats], Result], matrix: Floats) -> Result:
     """LAPACK cannot be stopped, and a large matrix takes it many seconds."""
-    call = single_threaded_blas()(lambda: function(matrix))
+
+    @single_threaded_blas()
+    def call() -> Result:
+        return function(matrix)
+
     return interruptibly(call) if matrix.size * min(matrix.shape) > _BRIEF else call()
 
 

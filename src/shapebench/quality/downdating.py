@@ -37,7 +37,7 @@ def projections(scatter: Floats, z: Floats, n_modes: int) -> Floats:
 
         def inverses(steps: Floats) -> Floats:
             differences = from_end - steps[..., None]
-            return np.reciprocal(differences, out=differences)
+            return np.asarray(np.reciprocal(differences, out=differences))
 
         steps = np.where(is_upper, -reach, reach) * 2.0 ** (-_OCTAVES / 2)
         for k in range(_HALVINGS):

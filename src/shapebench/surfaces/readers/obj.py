@@ -22,7 +22,7 @@ def _led_by(rows: Rows, keyword: str) -> Indices:
     filled = np.flatnonzero(rows.widths)
     words = Cells(rows.store, rows.starts[filled])
     codes, firsts = words.distinct
-    return filled[np.array([word.strip() == keyword for word in words[firsts]], bool)[codes]]
+    return filled.compress(np.array([word.strip() == keyword for word in words[firsts]], bool)[codes])
 
 
 def _vertices(rows: Rows, chosen: Indices) -> Floats:
@@ -34,7 +34,7 @@ def _vertices(rows: Rows, chosen: Indices) -> Floats:
     def locate(cell: int) -> tuple[str, int]:
         return f"{'xyz'[cell % 3]} of a vertex", rows.lines[chosen[cell // 3]]
 
-    cells = Cells(rows.store, (rows.starts[chosen, None] + np.arange(1, 4, dtype=np.int32)).ravel())
+    cells = Cells(rows.store, (rows.starts[chosen, None] + [1, 2, 3]).astype(np.int32).ravel())
     return numerals.parse(cells, locate, Options(dimension=3, incomplete="omit"))
 
 
