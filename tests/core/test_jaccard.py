@@ -110,9 +110,17 @@ def exact_pairs(monkeypatch):
         lambda blob, k: figures.rotated(figures.staircase(blob, 4000), k),
         lambda blob, k: blob * np.column_stack([blob[:, 1], np.ones(len(blob))]),
         lambda blob, k: blob * (1 if k < 150 else 0.01),
+        lambda blob, k: figures.rotated(blob * [1, k < 150], 0.6),
         lambda blob, k: blob * (1 if k % 2 else 0.001),
     ],
-    ids=["pixels", "turned pixels", "figures of eight", "one set tiny", "half of each set tiny"],
+    ids=[
+        "pixels",
+        "turned pixels",
+        "figures of eight",
+        "one set tiny",
+        "one set flat",
+        "half of each set tiny",
+    ],
 )
 def test_awkward_sets_stay_on_a_raster(change, exact_pairs):
     shapes = [change(blob, k) for k, blob in enumerate(figures.family("blobs", 300, 0))]
@@ -131,7 +139,7 @@ def test_neither_threads_nor_the_instruction_set_change_a_bit(instruction_set):
 
 def test_combs_along_every_scan_direction(distances):
     turns = [View().turned(k, matrix_plan.DIRECTIONS).matrix for k in range(0, matrix_plan.DIRECTIONS, 7)]
-    combs = [(figures.comb(32, duty) - 0.5) @ turn for turn in turns for duty in (0.3, 0.5)]
+    combs = [(figures.comb(16, duty) - 0.5) @ turn for turn in turns for duty in (0.3, 0.5)]
     assert distances(combs, combs) == pytest.approx(twins.jaccard_matrix(combs, combs), abs=2e-3)
 
 

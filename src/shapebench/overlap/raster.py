@@ -13,6 +13,7 @@ from .kernels import GROUP, ITEM, LANES, overlaps, padded
 from .spans import Spans
 
 _CHUNK = 512  # shapes rasterised in one task, if threads share them
+_CHUNK_SLOTS = 2**24  # that a task may have to fill, so that Ctrl-C is heard on the finest grids
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
 _TASK_WORK = 2**31  # pairs of spans in one task: tens of milliseconds
 _SMALL_TASK = 4  # groups; more would not stay in the cache for whoever reads them
@@ -25,7 +26,7 @@ def filled(
 
     How many items a set needs is known only afterwards. If a guess was too small, all is done again.
     """
-    chunk = _CHUNK if threads > 1 else 4 * _CHUNK
+    chunk = min(_CHUNK if threads > 1 else 4 * _CHUNK, padded(_CHUNK_SLOTS // (rows * slots) + 1))
     tasks = [(k, slice(first, first + chunk)) for k, n in enumerate(sizes) for first in range(0, n, chunk)]
 
     def attempt(capacities: list[int]) -> list[Spans]:

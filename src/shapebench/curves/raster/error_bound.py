@@ -8,18 +8,23 @@ over the union, where own = h flat + h²/16 bending (1 + depth)/2 + q h/2 ends. 
 defines the measures, and `_native.prove` tests each entry.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from ..._threads import parallel_map
 from ..._types import Floats, Indices, Singles
-from .._native import ScanGrid
+from .._native import ScanGrid, View, outline_stats
+from ..polygons import PolygonSet
 
 if TYPE_CHECKING:
     from .rasteriser import Raster
 
+Choice = tuple[View, float]  # the direction of the scanlines, and the limit of the slopes
+
 END_ERROR = 0.501  # of a step: half for rounding an end, and the rest for the rasteriser's arithmetic
 
+_TASK = 2**17  # vertices that a thread measures at a time
 _MARGIN = 1.001  # for testing in single precision, with a rounded J
 
 
@@ -32,6 +37,16 @@ class OutlineStats:
         self.flat, self.bending, _, self.depth, self.ends, self.dx, self.dy, self.area = np.ascontiguousarray(
             np.moveaxis(table[..., 4:], -1, 0)
         )
+
+    @classmethod
+    def of(cls, sets: list[PolygonSet], choice: Choice, pitch: float, base: float, threads: int) -> Self:
+        """Of all the sets' polygons, on the lines y = base + k pitch."""
+        parts = []
+        for polygons in sets:
+            size = _TASK // int(polygons.sizes().mean()) + 1
+            parts += [polygons.take(slice(k, k + size)) for k in range(0, len(polygons), size)]
+        tables = parallel_map(lambda part: outline_stats(part, [choice], pitch, base)[:, 0], parts, threads)
+        return cls(np.concatenate(tables))
 
     def box_areas(self) -> Floats:
         size = self.high - self.low
@@ -46,11 +61,13 @@ class OutlineStats:
         return pitches
 
 
-def terms(stats: OutlineStats, raster: "Raster", grid: ScanGrid) -> Singles:
-    """(4, n): own, h²/16 bending, depth and area, in the grid's cells. The stats must be of this grid."""
+def terms(stats: OutlineStats, rasters: "list[Raster]", grid: ScanGrid) -> Singles:
+    """(4, shapes): own, h²/16 bending, depth and area, in cells. The stats must be of this grid."""
     h, q = grid.pitch, grid.step
     bending = stats.bending * (_MARGIN * h / q / 16)
     # The rasteriser's arithmetic also moves a vertex, by under h × rows / 2²⁴.
     own = _MARGIN * ((stats.flat + stats.dx * (grid.rows / 2**23)) / q + END_ERROR * stats.ends)
-    own = np.where(raster.travel >= 0, own + bending * (1 + stats.depth) / 2, np.inf)
-    return np.array([own, bending, stats.depth, raster.spans.areas[: len(own)]], np.float32)
+    fits = np.concatenate([travel for _, travel in rasters]) >= 0
+    areas = np.concatenate([spans.areas[: len(spans)] for spans, _ in rasters])
+    own = np.where(fits, own + bending * (1 + stats.depth) / 2, np.inf)
+    return np.array([own, bending, stats.depth, areas], np.float32)

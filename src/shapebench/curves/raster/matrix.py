@@ -11,7 +11,7 @@ from ..._types import UNIT, Floats, Indices
 from .. import _native
 from ..polygons import PolygonSet
 from . import error_bound
-from .matrix_plan import Plan, plan, stats_of
+from .matrix_plan import Plan, plan
 
 _MAX_SIDE = 4096  # larger problems go block by block, which bounds the memory that spans take
 _ROUNDING = 0.6 / UNIT  # of the kernel's result
@@ -84,12 +84,9 @@ def on_grid(out: Floats, a: PolygonSet, b: PolygonSet, chosen: Plan, allowed: fl
     rows, columns = parallel_map(PolygonSet.locality_order, [a, b], threads)
     sets, places = [a.take(rows), b.take(columns)], np.empty(len(b), np.int32)
     places[columns] = np.arange(len(b))
-    tables = stats_of(sets, (grid.view, chosen.steepest), grid.pitch, grid.base, threads)
+    stats = error_bound.OutlineStats.of(sets, (grid.view, chosen.steepest), grid.pitch, grid.base, threads)
     rasters = (spans_a, _), (spans_b, _) = rasterise(sets, grid, threads)
-    terms_a, terms_b = (
-        error_bound.terms(error_bound.OutlineStats(table), raster, grid)
-        for table, raster in zip(tables, rasters, strict=True)
-    )
+    terms_a, terms_b = np.split(error_bound.terms(stats, rasters, grid), [len(a)], axis=1)
 
     def task(block: slice) -> Indices:
         costs = block_distances(spans_a, block, spans_b).costs

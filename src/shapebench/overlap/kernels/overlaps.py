@@ -34,6 +34,7 @@ from .vectors import (
 )
 
 TILES = LANES // TILE  # in a group; at most 8
+AHEAD = 16  # items of b that are fetched before they are needed
 WORD = 64  # pairs whose bits are read at once
 
 _words = Vector(U16, LANES)
@@ -84,6 +85,12 @@ def _pairs_of_tile(meetings: Value, first: Value, bit: Value) -> Value:
 @operation(types.void)
 def _clear(meetings: Value, first: Value) -> None:
     meetings.at(first).store(first.new(U8(0)).splat(WORD))
+
+
+@operation(types.void)
+def _fetch_item(items: Value, item: Value) -> None:
+    for place in range(0, ITEM, 32):  # a cache line at a time
+        items.at(item * ITEM + place).fetch()
 
 
 @operation(_sums)
@@ -183,6 +190,7 @@ def _distances(
                         meeting = _meeting_tiles(tile_hulls, k, b_hulls, item)
                         pairs[2 * n_pairs], pairs[2 * n_pairs + 1] = k * 2 * TILE, item * ITEM
                         meetings[n_pairs] = meeting
+                        _fetch_item(b_items, item + AHEAD)
                         n_pairs, item = n_pairs + (meeting != 0), item + 1
                     k += 1
                     if marks[k] & 1:

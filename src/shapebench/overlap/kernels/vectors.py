@@ -184,6 +184,11 @@ class Value:
     def store(self, value: "Value") -> None:
         self.builder.store(value.llvm, self.view(value.llvm.type.as_pointer()).llvm, align=2)
 
+    def fetch(self) -> None:
+        """Ask for this pointer's cache line. The address need not be valid."""
+        address = self.view(U8.as_pointer()).llvm
+        _call(self.builder, "llvm.prefetch.p0", ir.VoidType(), [address, I32(0), I32(2), I32(1)])
+
 
 def operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a function of `Value`s callable in a kernel. Tuples, given or returned, are lists of them."""
@@ -218,9 +223,7 @@ def zeros(kind: Any) -> Any:
 
 @operation(types.void)
 def fetch(base: Value, index: Value) -> None:
-    """Ask for a cache line. The address need not be valid."""
-    address = base.at(index).view(U8.as_pointer()).llvm
-    _call(base.builder, "llvm.prefetch.p0", ir.VoidType(), [address, I32(0), I32(2), I32(1)])
+    base.at(index).fetch()
 
 
 @operation(types.int64)
