@@ -35,6 +35,7 @@ public:
             const Box box = p.joined(q);
             const Point size = box.high - box.low;
             if (!(std::min(size.x, size.y) > 1e-300 && std::max(size.x, size.y) < 1e300)) return unknown;
+            if (is_straight(a, p) || is_straight(b, q)) return 1.0;
             scans.tabulate(a, b, box, edges_);
 
             const int most =
@@ -83,6 +84,17 @@ private:
         for (std::size_t k = 0; k < 4; ++k)
             if (a.points[k * a.size / 4] == b.points[k * b.size / 4]) return true;
         return false;
+    }
+
+    // On a diagonal of its box, but for rounding. It then has no area, and all its edges touch.
+    static bool is_straight(Polygon polygon, const Box& box) {
+        const Point centre = box.centre(), scale{1 / (box.high.x - box.low.x), 1 / (box.high.y - box.low.y)};
+        const auto on_diagonal = [&](double sign) {
+            return std::all_of(polygon.points, polygon.points + polygon.size, [&](Point p) {
+                return std::abs((p.x - centre.x) * scale.x + sign * (p.y - centre.y) * scale.y) < 4e-15;
+            });
+        };
+        return on_diagonal(1) || on_diagonal(-1);
     }
 
     bool find_crossings(int n_near, Interrupt& interrupt) {

@@ -100,6 +100,15 @@ def test_a_repeated_closing_vertex_needs_no_sweep():
     assert (by_crossings([[*s, s[0]] for s in a], [[*s, s[0]] for s in b]) == by_crossings(a, b)).all()
 
 
+@pytest.mark.parametrize("angle", [0.6, 2.0])
+def test_a_shape_flattened_to_a_slanted_line_needs_no_sweep(angle):
+    a, b = (np.array(figures.family("blobs", 20, seed)) for seed in (0, 1))
+    flat, other = (figures.rotated(shapes * [1, 0], angle) for shapes in (a, b))
+    assert (by_crossings([*flat, *flat, *b], [*other, *b, *flat]) == 1).all()
+    thin = (figures.rotated(shapes * [1, 1e-10], angle) for shapes in (a, b))
+    assert sb.paired_distances(*thin) == pytest.approx(sb.paired_distances(a, b), abs=1e-4)
+
+
 def test_one_shape_inside_the_other_or_in_its_bay():
     cup = np.array([(0, 0), (4, 0), (4, 4), (3, 4), (3, 1), (1, 1), (1, 4), (0, 4)], float)
     inside, in_the_bay = SQUARE / 4 + 0.25, SQUARE / 4 + 1.75

@@ -1,7 +1,7 @@
 """The matrix whose every entry is proved to be within a tolerance.
 
 A grid of scanlines is chosen so that most pairs pass the `error_bound`. The others get a grid of their own,
-or are computed exactly. Here an entry's *index* counts along the rows of its block.
+or are computed exactly. Lists of entries are flat indices into their block.
 """
 
 import numpy as np
