@@ -131,8 +131,8 @@ class ListedMeshes(MeshSet):
         given = named(shapes, name)
         parts = [given[start : start + 256] for start in range(0, len(given), 256)]
         found = parallel_map(_solids_and_volumes, parts, threads)
-        meshes, volumes = (list(itertools.chain(*(part[k] for part in found))) for k in (0, 1))
-        return cls(meshes, np.array(volumes))
+        volumes = np.array([volume for _, some in found for volume in some])
+        return cls([mesh for some, _ in found for mesh in some], volumes)
 
     def __len__(self) -> int:
         return len(self.meshes)

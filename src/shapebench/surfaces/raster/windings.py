@@ -39,16 +39,14 @@ class Windings:
 
     def __init__(self, rows: int) -> None:
         blocks = rows // _RAYS + 1
-        self._counts, self._lengths = (
-            np.zeros(blocks * _LAYER, np.int32),
-            np.empty((2, (blocks + 2) * _RAYS), np.uint16),
-        )
+        self._counts = np.zeros(blocks * _LAYER, np.int32)
+        self._lengths = np.empty((2, (blocks + 2) * _RAYS), np.uint16)  # with room to read past the last
         self._firsts, self._layers = np.empty(2 * (blocks + 1), np.int64), np.empty(0, np.uint16)
 
     def boundaries(self, hits: Hits, sums: Floats) -> Hits:
         """Those ends where a ray enters a mesh's region or leaves it. A crumpled mesh has far fewer of them.
 
-        Each ray's are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the length
+        Each ray's ends are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the length
         that is inside the k-th mesh.
         """
         found = hits._replace(ends=np.empty(hits.starts[-1], np.int64), starts=np.zeros_like(hits.starts))
