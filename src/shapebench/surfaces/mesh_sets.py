@@ -1,6 +1,5 @@
 """Sets of closed meshes: the regions of surfaces."""
 
-import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Iterator

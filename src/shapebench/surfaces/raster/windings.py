@@ -46,8 +46,8 @@ class Windings:
     def boundaries(self, hits: Hits, sums: Floats) -> Hits:
         """Those ends where a ray enters a mesh's region or leaves it. A crumpled mesh has far fewer of them.
 
-        Each ray's ends are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the length
-        that is inside the k-th mesh.
+        Each ray's ends are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the
+        length that is inside the k-th mesh.
         """
         found = hits._replace(ends=np.empty(hits.starts[-1], np.int64), starts=np.zeros_like(hits.starts))
         self._wind(hits, sums[:, None], found)
