@@ -1,5 +1,6 @@
 """From meshes to spans: `casting` and `windings` list each mesh's ends, and `staging` pairs them."""
 
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,13 @@ _MOST_SLOTS = 250  # spans of one mesh along one ray
 _STAGE_CELLS = 2**22  # rows × slots; they cost memory only as far as they are used
 
 
+class _Scratch(threading.local):
+    """Each thread keeps its own from task to task, since fresh memory can cost as much as filling it."""
+
+    def __init__(self, rows: int, slots: int) -> None:
+        self.windings, self.stage, self.ready = Windings(rows), staging.empty_stage(rows, slots), 0
+
+
 def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spans, Singles]]:
     """Each set's spans, and each mesh's risk."""
     count = sum(map(len, sets))
@@ -32,15 +40,17 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
     slots = min(_STAGE_CELLS // grid.rows, _MOST_SLOTS)
     risks = [np.empty(len(meshes), np.float32) for meshes in sets]
 
+    own = _Scratch(grid.rows, slots)
+
     def fill(k: int, part: slice, out: Spans) -> None:
-        meshes, ready, shape = sets[k].take(part), 0, part.start
-        stage = staging.empty_stage(grid.rows, slots)
+        meshes, shape = sets[k].take(part), part.start
         results = out.items, out.hulls, out.offsets, out.areas, out.claimed
         sums, fits = np.empty((len(meshes), grid.size[1])), np.empty(len(meshes), np.uint8)
-        for hits in _boundaries(meshes, grid, sums):
+        for hits in _boundaries(meshes, grid, own.windings, sums):
             fits[hits.part] = hits.on_grid
             shapes = shape + hits.part.start, shape + len(meshes)
-            ready = _stage(hits.ends, hits.starts, *shapes, fits[hits.part], slots, ready, *stage, *results)
+            given = hits.ends, hits.starts, *shapes, fits[hits.part]
+            own.ready = _stage(*given, slots, own.ready, *own.stage, *results)
         risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
 
     return list(zip(raster.filled(list(map(len, sets)), grid.rows, slots, fill, threads), risks, strict=True))
@@ -49,13 +59,13 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
     """In cells. A mesh that leaves the grid has no volume."""
     sums = np.empty((len(meshes), grid.size[1]))
-    list(_boundaries(meshes, grid, sums))
+    list(_boundaries(meshes, grid, Windings(grid.rows), sums))
     return sums.sum(axis=1), _errors(sums, grid)
 
 
-def _boundaries(meshes: "MeshSet", grid: Grid, sums: Floats) -> Iterator[Hits]:
+def _boundaries(meshes: "MeshSet", grid: Grid, windings: Windings, sums: Floats) -> Iterator[Hits]:
     """The `Windings.boundaries` of one part of the set after another, which fill in `sums` as they come."""
-    windings, first = Windings(grid.rows), 0
+    first = 0
     for batch in meshes.batches():
         for hits in cast(batch, grid.repeated(len(batch))):
             part = slice(first, first := first + len(hits.on_grid))
