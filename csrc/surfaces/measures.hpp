@@ -41,8 +41,10 @@ inline std::array<double, 2> volume_and_reach(const Mesh& mesh, const Mesh& next
         if (start / 2 + 8 <= next.n_vertices) prefetch(next.vertices + start / 2, 8);
         double sum = 0;
         for (std::size_t k = start, stop = lesser(start + 16, mesh.n_faces); k < stop; ++k) {
-            const auto [a, b, c] = mesh.corners(k);  // the prism that stands under it
-            sum += cross(b - a, c - a).z * (a.z + b.z + (c.z - 3 * origin.z));
+            const auto [i, j, l] = mesh.faces[k];  // and the prism that stands under it
+            const Vector &a = mesh.vertices[i], &b = mesh.vertices[j], &c = mesh.vertices[l];
+            const double base = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+            sum += base * (a.z + b.z + (c.z - 3 * origin.z));
         }
         volume += sum;
     }
