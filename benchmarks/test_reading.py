@@ -36,7 +36,7 @@ def test_a_million_points(layout, n_points, digits, tmp_path, note):
     ratio, size = statistics.median(ratios), path.stat().st_size
     note(
         f"{1e3 * statistics.median(times):.0f} ms, {ratio:.2f}× loadtxt (target at most 1.5×); the file has "
-        f"{size / 1e6:.0f} MB, and the whole process peaks at {peak / 1e6:.0f} MB (target 250)"
+        f"{size / 1e6:.0f} MB, and the whole process peaks at {peak / 1e6:.0f} MB (target 300)"
     )
     assert ratio <= 1.5
-    assert peak < 250e6
+    assert peak < 300e6

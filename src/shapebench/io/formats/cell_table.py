@@ -19,8 +19,6 @@ from .limits import MAX_POINTS, within
 from .numerals import is_numeric, whole
 
 _HEAD_ROWS = 200  # the header and the first numbers must lie within this many rows
-_HEAD_CELLS = 4000  # once rows of numbers have shown this many cells, more of them would tell nothing new
-_LEAST_SHOWN = 12  # rows, however long they are
 _DELIMITERS = ("\t", ";", "|", " ", ",")  # the comma is last, since it may be a decimal mark
 _COMMENTS = ("#", "%", "//")
 _UNITS = ("", "-", "m", "cm", "mm", "um", "µm", "px", "pixel", "pixels")
@@ -185,18 +183,6 @@ def _find_start(head: list[Row], options: Options, delimiter: str | None) -> tup
     return (above if telling or (fits and not _is_comment(head[start - 1][1])) else []), start
 
 
-def _head(rows: Rows, filled: Indices) -> list[Row]:
-    head: list[Row] = []
-    shown: list[int] = []
-    for row in filled[:_HEAD_ROWS].tolist():
-        head.append((rows.lines.item(row), cells := rows.trimmed(row)))
-        if len(cells) * _HEAD_ROWS > _HEAD_CELLS and holds_numbers(cells) and not _is_comment(cells):
-            shown.append(len(cells))
-            if len(shown) >= _LEAST_SHOWN and sum(shown) >= _HEAD_CELLS:
-                break
-    return head
-
-
 def _less_comments(rows: Rows, body: Indices) -> Indices:
     initials = rows.store.initials(rows.starts[body])
     doubtful = np.flatnonzero(np.logical_or.reduce([initials == ord(mark[0]) for mark in _COMMENTS]))
@@ -206,7 +192,7 @@ def _less_comments(rows: Rows, body: Indices) -> Indices:
 
 def _tabulated(rows: Rows, options: Options, delimiter: str | None, ended: bool) -> CellTable:
     filled = np.flatnonzero(rows.widths > 0)
-    head = _head(rows, filled)
+    head = [(rows.lines.item(row), rows.trimmed(row)) for row in filled[:_HEAD_ROWS].tolist()]
     header, start = _find_start(head, options, delimiter)
     above = head[start - 1][1] if start and not header else []
     declared = whole(above[0]) if len(above) == 1 else None

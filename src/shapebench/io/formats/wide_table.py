@@ -22,10 +22,8 @@ def _read_cells(table: CellTable, arranged: Arrangement, ids: list[str] | None, 
     n_shapes, n_points, n_axes = places.shape
     counts = np.full(n_shapes, n_points)
     # A shape with fewer points than the others leaves its last cells empty.
-    if (
-        not (options.incomplete and table.header)
-        and not table.store.initials(places[:, -1]).any(axis=1).all()
-    ):
+    last_given = table.store.initials(places[:, -1]).any(axis=1)
+    if not last_given.all() and not (options.incomplete and table.header):
         given = table.store.initials(places).any(axis=2)
         counts = np.maximum((given * np.arange(1, n_points + 1)).max(axis=1), 1)
         places = places[np.arange(n_points) < counts[:, None]]
