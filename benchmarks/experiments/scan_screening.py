@@ -3,14 +3,20 @@
 Usage: scan_screening.py [SETS]. Set SHAPEBENCH_DATA to include the real bones.
 """
 
+import os
 import sys
+
+import numpy as np
 
 import shapebench as sb
 from shapebench.findings import keyword
+from shapebench.surfaces.mesh import meshed
 from shapebench.surfaces.scans import screened
 from surface_validity import surface_truths
 
-import scan_ruins  # isort: skip
+# isort: split
+import real_data
+import scan_ruins
 
 # name: (scans in a set, how many are ruined, the ruin)
 CASES = {
@@ -31,14 +37,30 @@ def named(meshes):
     return ()
 
 
-if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 5)
-    print(f"| truth | {' | '.join(CASES)} |\n{'|---' * (len(CASES) + 1)}|")
+def sources(seeds):
+    """Each name with its sets of 16 scans. A truth's differ in size by up to four times."""
     for name, truth in surface_truths().items():
-        sets, cells = [scan_ruins.scans(truth, 16, seed) for seed in seeds], []
+        yield name, [scan_ruins.scans(truth, 16, seed) for seed in seeds]
+    for name in ("talus", "hippocampus") if os.environ.get("SHAPEBENCH_DATA") else ():
+        given = sb.read_surfaces(real_data.path("surfaces", "raw", name))
+        meshes = [
+            scan_ruins.mirrored(m) if "_L_" in i else meshed(m) for m, i in zip(given, given.ids, strict=True)
+        ]
+        picks = [np.random.default_rng(seed).permutation(len(meshes))[:16] for seed in seeds]
+        yield f"real {name} scans", [[meshes[i] for i in pick] for pick in picks]
+
+
+def variance(meshes):
+    return sb.correspond(meshes, suspects="keep").model.variances.sum()
+
+
+if __name__ == "__main__":
+    print(f"| truth | {' | '.join(CASES)} |\n{'|---' * (len(CASES) + 1)}|")
+    for name, sets in sources(range(int(sys.argv[1]) if sys.argv[1:] else 5)):
+        cells = []
         for n, k, ruin in CASES.values():
-            right = [
-                named(s[: n - k] + [ruin(m) for m in s[n - k : n]]) == tuple(range(n - k, n)) for s in sets
-            ]
-            cells.append(str(sum(right)))
+            pairs = [(s[:n], s[: n - k] + [ruin(m) for m in s[n - k : n]]) for s in sets]
+            wrong = [pair for pair in pairs if named(pair[1]) != tuple(range(n - k, n))]
+            harm = f" (× {max(variance(b) / variance(a) for a, b in wrong):.2f})" if wrong and k else ""
+            cells.append(f"{len(sets) - len(wrong)}{harm}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -1,6 +1,6 @@
 """How often screening refuses sound shapes, and how often ruined ones. Real sets need SHAPEBENCH_DATA.
 
-python benchmarks/experiments/screening.py [sound] [ruined]
+python benchmarks/experiments/screening.py [sound] [ruined] [starts]
 """
 
 import os
@@ -11,6 +11,8 @@ import numpy as np
 
 import shapebench as sb
 from shapebench._blas import single_threaded_blas
+from shapebench.curves.screening import sets
+from shapebench.findings import keyword
 from validity_common import real_data
 
 # isort: split
@@ -101,7 +103,30 @@ def detections(n=20):
         print(f"| {ruin} | {' | '.join(cells)} | {harm} |")
 
 
+def screen_for_a_method(shapes):
+    sets.for_a_method(shapes, True, False, "refuse", keyword)
+
+
+def any_starts(n=20):
+    """Closed outlines that start anywhere, as `correspond` takes them: the share of sets judged rightly."""
+    # name: (outlines in a set, how many are mirrored, and which way those are traced)
+    cases = {"5 sound": (5, 0, 1), "20 sound": (n, 0, 1), "one mirrored": (n, 1, 1), "half": (n, n // 2, 1)}
+    cases |= {"one, traced backwards": (n, 1, -1), "half, traced backwards": (n, n // 2, -1)}
+    print("\n| outlines |", " | ".join(cases), "|")
+    for kind, name, draw, _, options in sources():
+        if ("callosum" not in name and name != "bump") or not options.get("resample", True):
+            continue
+        rng, right = np.random.default_rng(2), Counter()
+        for case, (size, k, step) in [*cases.items()] * TRIALS:
+            shapes = [ruins.rolled(shape, rng) for shape in draw(size, rng)]
+            shapes[size - k :] = [shape[::step] * [-1, 1] for shape in shapes[size - k :]]
+            error = refusal(shapes, {}, screen_for_a_method)
+            right[case] += (error.indices if error else ()) == tuple(range(size - k, size))
+        label = f"real {name}" if "real" in kind else f"`{name}`"
+        print(f"| {label} | {' | '.join(f'{right[case] / TRIALS:.0%}' for case in cases)} |")
+
+
 if __name__ == "__main__":
     with single_threaded_blas():  # once, and not for each of the many small fits
-        for table in sys.argv[1:] or ("sound", "ruined"):
-            {"sound": false_alarms, "ruined": detections}[table]()
+        for table in sys.argv[1:] or ("sound", "ruined", "starts"):
+            {"sound": false_alarms, "ruined": detections, "starts": any_starts}[table]()

@@ -99,16 +99,6 @@ def allowance(n: int) -> float:
     return 1 + 12 / float((n - 1) ** 1.5)
 
 
-def gap_between_hands(gains: Floats) -> tuple[float, float]:
-    """From what flipping takes off each shape's misfit: the usual size of that, and its scatter.
-
-    In a set of two hands, each shape either gains or loses about the same amount. In a nearly symmetric set
-    the gains scatter about 0. One wild shape must not hide the gap, so what each adds is capped.
-    """
-    gap = float(np.median(np.abs(gains)))
-    return gap, float(np.sqrt(np.sum(np.minimum(np.abs(np.abs(gains) - gap), gap) ** 2) / (len(gains) - 1)))
-
-
 def sift(
     shapes: list[Floats], tests: Sequence[Callable[[list[Floats]], Finding]]
 ) -> tuple[list[Finding], Indices]:

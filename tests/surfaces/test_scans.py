@@ -52,6 +52,25 @@ def test_a_symmetric_structure_has_no_hand():
     assert not screened(scan_ruins.scans("vertebra-3d", 6, 0), mirror=True).mirrored.any()
 
 
+def test_a_faint_hand_is_found_though_a_scan_is_cut_in_half():
+    boxes = scan_ruins.scans("bump-3d", 14, 0)
+    boxes[2], boxes[5], boxes[9] = (
+        *map(scan_ruins.mirrored, (boxes[2], boxes[5])),
+        scan_ruins.halved(boxes[9]),
+    )
+    with pytest.raises(sb.ScreeningError, match=r"(?s)mirror images.*: 2, 5\).*cut short.*: 9\)"):
+        screened(boxes)
+
+
+def test_half_a_hippocampus_is_refused_but_a_small_whole_one_is_not():
+    truth = sb.load_model("hippocampus-3d")
+    meshes = [sb.Mesh(vertices, truth.faces) for vertices in truth.sample(10, rng=0)]
+    meshes[0], meshes[1] = scan_ruins.halved(meshes[0]), sb.Mesh(meshes[1].vertices / 2, truth.faces)
+    with pytest.raises(sb.ScreeningError, match="cut short") as error:
+        screened(meshes)
+    assert error.value.indices == (0,)
+
+
 def test_specks_and_cavities_are_ignored_but_a_part_that_all_have_is_not():
     def ball(radius, x):
         return Manifold.sphere(radius, 24).translate((x, 0, 0))

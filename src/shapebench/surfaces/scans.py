@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .. import hands
 from .._blas import single_threaded_blas
 from .._progress import Meter
 from .._threads import parallel_map
@@ -20,8 +22,14 @@ from .topology import kept_faces, parts
 
 _SPECK = 0.01  # a part with less of a scan's area is always left off
 _FRAGMENT = 0.1  # and one with less than this, if most scans have no such part
-_FAR = 0.75, 7.0  # usual misses, and deviations, beyond the usual miss: such a scan is unlike the others
 _FEW = 16  # scans that give the mean
+_PROBES = 8  # every eighth point of the mean measures a scan's offset
+_TILT = 0.1  # in rms radii: the offset that counts as much as a difference of 1 in the normal
+
+# A scan is unlike the others if it misses by this share more than is usual. Less will do if it is small, as
+# a part of a bone is: if the log of its size is so far, and so many deviations, below the usual one.
+_FAR, _FAR_IF_SMALL = 0.9, 0.4
+_SMALL = 0.15, 3.0
 _UNLIKE = "some shapes are unlike the others in any pose: they are another structure, cut short, or damaged"
 _REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
 
@@ -43,10 +51,7 @@ def screened(
     labels, findings = labels_of(surfaces, len(meshes)), list[Finding]()
     flipped = np.zeros(len(meshes), bool)
     if mirror or suspects != "keep":
-        misses = _misses(posing.sampled(meshes, threads)[1], threads, progress)
-        unlike = _unlike(misses.min(axis=1))
-        alike = np.delete(np.arange(len(meshes)), unlike)
-        others = alike[screening.other_hand(*misses[alike].T, expected=mirror)]
+        others, unlike = _odd_ones(meshes, mirror, threads, progress)
         if mirror:
             flipped[others] = True
             remarks.append(Finding(others, screening.MIRRORED))
@@ -100,19 +105,47 @@ def _mean(samples: list[Singles], threads: int) -> Singles:
     return mean
 
 
-def _misses(samples: list[Singles], threads: int, progress: Progress | None) -> Floats:
-    """(n, 2): how far the mean, and its mirror image, miss each scan in their best poses."""
+def _laid(samples: list[Singles], threads: int, progress: Progress | None) -> tuple[Floats, Floats]:
+    """How far each scan, and its mirror image, miss the mean in their best poses; and their offsets from it.
+
+    These are (2, n) and (2, n, d). An offset has each probe's step along the normal, and its tilt.
+    """
     mean, meter = _mean(samples, threads), Meter(len(samples), progress)
+    probes = mean[None, _PROBES // 2 :: _PROBES]
 
-    def misses(points: Singles) -> list[float]:
-        found = [pose_search.search(hand, points).miss for hand in (mean, mean * _REFLECTION)]
-        meter.part()(1)
-        return found
+    def laid(points: Singles) -> tuple[float, Singles]:
+        pose = pose_search.search(mean, points)
+        found = oriented.partners(oriented.moved(points, pose.transform.inverse()), probes, pose_search.REACH)
+        steps = found - probes
+        heights = np.vecdot(steps[..., :3], found[..., 3:] + probes[..., 3:]) / 2
+        meter.part(0.5)(1)
+        return pose.miss, np.append(heights, _TILT * steps[..., 3:]) / heights.size**0.5
 
-    return np.array(parallel_map(misses, samples, threads))
+    both = parallel_map(lambda points: (laid(points), laid(points * _REFLECTION)), samples, threads)
+    misses, offsets = (np.array([[pair[hand][k] for pair in both] for hand in (0, 1)], float) for k in (0, 1))
+    return misses, offsets
 
 
-def _unlike(misses: Floats) -> Indices:
-    usual = np.median(misses)
-    deviation = 1.48 * np.median(np.abs(misses - usual))
-    return np.flatnonzero(misses > usual + allowance(len(misses)) * max(_FAR[0] * usual, _FAR[1] * deviation))
+def _beyond(values: Floats, shares: Floats) -> NDArray[np.bool_]:
+    return np.asarray(values > np.median(values) * (1 + allowance(len(values)) * shares))
+
+
+def _odd_ones(
+    meshes: list[Mesh], expected: bool, threads: int, progress: Progress | None
+) -> tuple[Indices, Indices]:
+    """The mirror images, and the scans that are unlike the others in either hand."""
+    _, samples, frames = posing.sampled(meshes, threads)
+    distances, offsets = _laid(samples, threads, progress)
+    shortfalls = -np.log(frames.matrices[:, 0, 0])
+    shortfalls -= np.median(shortfalls)
+    small = shortfalls > max(_SMALL[0], _SMALL[1] * 1.48 * np.median(np.abs(shortfalls)))
+    limits = np.where(small, _FAR_IF_SMALL, _FAR)
+    # The end of a long mode is far from the mean too, but the others' variation explains it.
+    far = _beyond(distances.min(axis=0), limits)
+    misses = hands.unexplained(offsets, np.flatnonzero(~far))
+    unlike = far & _beyond(misses.min(axis=0), limits)
+    alike = np.flatnonzero(~unlike)
+    other = hands.minority(misses[:, alike], screening.GAPS, expected=expected)
+    if other is None or not other.any():  # a few scans teach little of their variation
+        other = screening.other_hand(distances[:, alike], expected=expected)
+    return alike[other], np.flatnonzero(unlike)

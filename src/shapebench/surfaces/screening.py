@@ -7,18 +7,16 @@ image.
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import alignment
+from .. import alignment, hands
 from .._types import Floats
-from ..findings import Finding, Spelling, allowance, gap_between_hands, sift
+from ..findings import Finding, Spelling, sift
 
 MIRROR_IMAGES = "some shapes are mirror images of the others, as left bones are of right ones"
 MIRRORED = "mirrored to match the majority"
 
 _MOST_POINTS = 2048  # that are looked at, for a mirror image
 _CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
-# The gap between two hands must be so many times its scatter, and the usual distance between shapes.
-_GAP_SCATTERS, _GAP_DISTANCES, _LEAST_GAP = 2.6, 0.15, 0.002
-_IF_EXPECTED = 0.75  # of all that
+GAPS = hands.Gaps(0.002, 0.03)
 _UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
 _TIMES_THE_USUAL = 4.0
 _STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss
@@ -58,26 +56,19 @@ def mirrored(shapes: Floats) -> NDArray[np.bool_]:
     """The minority, if the shapes have two hands."""
     preshapes = alignment.preshapes(shapes[:, :: shapes.shape[1] // _MOST_POINTS + 1])
     reference = _most_ordinary(preshapes)
-    return other_hand(_distances(preshapes, reference), _distances(-preshapes, reference))
+    return other_hand(np.array([_distances(side, reference) for side in (preshapes, -preshapes)]))
 
 
-def other_hand(as_given: Floats, reflected: Floats, *, expected: bool = False) -> NDArray[np.bool_]:
-    """The minority, from each shape's distances to a reference and to its mirror image.
+def other_hand(distances: Floats, *, expected: bool = False) -> NDArray[np.bool_]:
+    """The minority, from the (2, n) distances of each shape and of its mirror image to a usual shape.
 
-    A symmetric shape fits a little better one way or the other, by chance. So a shape must stand out from
-    what shapes differ by, or the whole set must fall into two clusters. Those need be less distinct if two
-    hands are `expected`. On a tie, the first shape's hand stays.
+    A few shapes may not show two clusters, but one may still stand out from what shapes differ by.
     """
-    gains, usual, n = as_given - reflected, np.median(np.minimum(as_given, reflected)), len(as_given)
-    gap, scatter = gap_between_hands(gains)
-    strictness = _IF_EXPECTED if expected else allowance(n)
-    if gap <= strictness * max(_GAP_SCATTERS * scatter, _GAP_DISTANCES * usual, _LEAST_GAP):
-        other = (_CLEARLY * reflected < as_given) & (as_given > _CLEARLY * usual) & (gains > _LEAST_GAP)
-    elif (one := np.sum(gains < -gap / 2)) and (two := np.sum(gains > gap / 2)):
-        other = gains > scatter**2 * np.log(one / two) / (2 * gap)  # the likelier of two normal clusters
-    else:
-        other = np.zeros(n, bool)
-    return np.asarray(~other if 2 * other.sum() + other[0] > n else other)
+    if (other := hands.minority(distances, GAPS, expected=expected)) is not None and other.any():
+        return other
+    (given, reflected), usual = distances, np.median(distances.min(axis=0))
+    other = (given > _CLEARLY * np.maximum(reflected, usual)) & (given - reflected > GAPS.least)
+    return hands.rarer(other)
 
 
 def _unrelated(shapes: list[Floats]) -> Finding:

@@ -1,31 +1,24 @@
-"""Shapes that match the others only when flipped: mirrored, or traced the other way round.
-
-Many shapes are nearly symmetric, and half of those fit a little better flipped. So a better fit is not
-enough: the set must fall into two clusters, one of each hand, with a gap between them.
-"""
+"""Shapes that match the others only when flipped: mirrored, or traced the other way round."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import hands
 from ..._types import Complexes, Floats, Indices
-from ...findings import allowance, gap_between_hands
 from .. import preshapes
 
 ENOUGH_SHAPES = 200  # to find a mean shape from
 _PASSES = 3
 
-# A shape's misfit is its squared Procrustes distance from the mean. Its gain is what flipping takes off that.
-# In a set of two hands, each shape either gains or loses about the same amount, the *gap*. To count, the gap
-# must reach all of these: a least value; a multiple of its own scatter over the shapes; and a multiple of the
-# mean misfit that is left once the set is of one hand.
-_LEAST_GAP = 0.004
-_GAP_DEVIATIONS = 2.6
-_GAP_MISFITS = 2.2
+# A flip moves points that correspond a long way: the gap between two hands must reach a least value, and a
+# share of the shapes' usual distance from their mean. Outlines that start anywhere can hide most of that.
+_LEAST_GAP, _GAP_SPREADS, _FAINT_GAP, _PLAIN_GAP = 0.04, 0.75, 0.005, 0.12
 
-# Half the gap will do if the shapes that gain are, to this share, the ones that were suspected beforehand.
-_AGREEMENT = 0.8
+# Outlines that start anywhere are compared by these harmonics alone. The higher ones are far from linear in a
+# feature that slides along the outline, so its two sides would look like two hands.
+_HARMONICS = np.arange(-5, 6)
 
 
 def reverse(z: Complexes, *, closed: bool) -> Complexes:
@@ -44,6 +37,7 @@ def flipped(
     flips: Sequence[Complexes],
     *,
     any_start: bool,
+    faint: bool = False,
     suspects: NDArray[np.bool_] | None = None,
 ) -> Indices | None:
     """For each shape: 0 if it is like most others, or which of `flips`, from 1, makes it so.
@@ -52,6 +46,7 @@ def flipped(
         own: the preshapes as given, then any versions of them that do not count as flipped.
         flips: the flipped version of each of those.
         any_start: whether a shape may start from any of its points.
+        faint: whether two hands may differ by less than the shapes of one do.
         suspects: the shapes that other evidence points to.
 
     Returns:
@@ -59,11 +54,6 @@ def flipped(
     """
     z, versions = own[0], np.stack([*own, *flips])
     n = len(z)
-
-    def costs_against(mean: Complexes) -> Floats:
-        if any_start:
-            return np.asarray(1 - np.abs(preshapes.overlaps_by_start(versions, mean)).max(axis=-1) ** 2)
-        return np.array([preshapes.misfits(version, mean) for version in versions])
 
     def mean_from(first: int) -> Complexes:
         """The mean of the version of each shape that is of the same hand as the shape `first`."""
@@ -74,20 +64,38 @@ def flipped(
             mean = mean_of(rotated.reshape(some.shape)[best, np.arange(len(best))])
         return np.asarray(mean)
 
-    def gains_from(first: int) -> tuple[Floats, Floats]:
-        costs = costs_against(mean_from(first))
-        return costs[: len(own)].min(axis=0) - costs[len(own) :].min(axis=0), costs
+    def misses_from(first: int) -> tuple[Floats, Indices, Floats]:
+        """Of each shape's best unflipped version and its best flip; which flip that is; and their misfits."""
+        mean = mean_from(first)
+        overlaps = (
+            preshapes.overlaps_by_start(versions, mean) if any_start else versions @ mean.conj()[:, None]
+        )
+        misfits = 1 - np.abs(overlaps).max(axis=-1) ** 2
+        best = misfits.reshape(2, -1, n).argmin(axis=1)
+        chosen = np.array([best[0], len(own) + best[1]]), np.arange(n)
+        offsets = _offsets(versions[chosen], overlaps[chosen], mean)
+        return hands.unexplained(offsets.view(float)), best[1], misfits
 
-    gains, costs = gains_from(0)
-    if np.mean(gains > 0) > 0.5:  # the first shape is of the minority's hand
-        gains, costs = gains_from(int(gains.argmax()))
-    least = costs.min(axis=0)
-    gap, deviation = gap_between_hands(gains)
-    misfit = np.sum(np.minimum(least, 4 * np.median(least))) / (n - 1)  # capped, as one shape may be wild
-    needed = allowance(n) * max(_GAP_DEVIATIONS * deviation, _GAP_MISFITS * misfit)
-    wrong = (gains > gap / 4) & (gains > least / 2)
-    if suspects is not None and (suspects & (gains > 0)).sum() > _AGREEMENT * (suspects | (gains > 0)).sum():
-        needed, wrong = needed / (2 if n >= 8 else 1), wrong | (suspects & (gains > 0))
-    if gap < max(_LEAST_GAP, needed):
-        return None
-    return np.asarray((costs[len(own) :].argmin(axis=0) + 1) * wrong)
+    misses, best, misfits = misses_from(0)
+    if np.mean(misses[0] > misses[1]) > 0.5:  # the first shape is of the minority's hand
+        misses, best, misfits = misses_from(int((misses[0] - misses[1]).argmax()))
+    spread = float(np.median(misfits.min(axis=0).clip(0))) ** 0.5
+    least = _FAINT_GAP if faint else max(_LEAST_GAP, _GAP_SPREADS * spread)
+    other = hands.minority(misses, hands.Gaps(least, _PLAIN_GAP), suspects=suspects)
+    return None if other is None else (best + 1) * other
+
+
+def _offsets(z: Complexes, overlaps: Complexes, mean: Complexes) -> Complexes:
+    """From the mean to each shape in its best pose, given their `overlaps` from one start or from each."""
+    starts = np.abs(overlaps).argmax(axis=-1, keepdims=True)
+    turns = np.exp(-1j * np.angle(np.take_along_axis(overlaps, starts, axis=-1)))
+    if overlaps.shape[-1] == 1:
+        return np.asarray(z * turns - mean)
+    m = len(mean)
+    harmonics = _HARMONICS[2 * np.abs(_HARMONICS) < m]
+    waves = np.exp(-2j * np.pi / m * np.outer(np.arange(m), harmonics))
+    usual = mean @ waves / np.sqrt(m)
+    offsets = z @ waves * waves[starts[..., 0]].conj() * turns / np.sqrt(m) - usual
+    # The best start lies between two points. What sliding there, and turning back, would remove is no offset.
+    moves = np.linalg.qr((1j * usual * [harmonics, np.ones_like(harmonics)]).view(float).T)[0]
+    return np.asarray(offsets.view(float) - offsets.view(float) @ moves @ moves.T).view(complex)

@@ -118,7 +118,8 @@ def _mirror_images(z: Complexes, backwards: NDArray[np.bool_], how: Correspondin
     """1 for a shape to mirror, 2 for one to reverse as well, and else 0; None if there is no telling."""
     retraced = flips.reverse(z, closed=how.closed)
     own = [np.where(backwards[:, None], *pair) for pair in ((retraced, z), (z, retraced))]
-    flip = flips.flipped(own, [z.conj(), retraced.conj()], any_start=how.any_start, suspects=backwards)
+    mirrors = [z.conj(), retraced.conj()]
+    flip = flips.flipped(own, mirrors, any_start=how.any_start, faint=how.any_start, suspects=backwards)
     if flip is None and how.any_start and how.by_method and backwards.any():
         # They may share a start after all, which tells more. But starts that lie at either end of a nearly
         # symmetric shape look like two hands, so the directions must say the same.
