@@ -16,7 +16,7 @@ MIRRORED = "mirrored to match the majority"
 
 _MOST_POINTS = 2048  # that are looked at, for a mirror image
 _CLEARLY = 2.0  # times nearer, for a mirror image to be the likelier
-GAPS = hands.Gaps(0.002, 0.03)
+GAPS = hands.Gaps(0.002, 0.01)
 _UNRELATED = 0.5  # a Procrustes distance that shapes which correspond do not reach
 _TIMES_THE_USUAL = 4.0
 _STRAY = 0.5, 8.0  # rms radii from the usual shape, and times the usual worst miss

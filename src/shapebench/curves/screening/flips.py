@@ -14,7 +14,7 @@ _PASSES = 3
 
 # A flip moves points that correspond a long way: the gap between two hands must reach a least value, and a
 # share of the shapes' usual distance from their mean. Outlines that start anywhere can hide most of that.
-_LEAST_GAP, _GAP_SPREADS, _FAINT_GAP, _PLAIN_GAP = 0.04, 0.75, 0.005, 0.12
+_LEAST_GAP, _GAP_SPREADS, _FAINT_GAP, _PLAIN_GAP = 0.04, 0.75, 0.005, 0.15
 
 # Outlines that start anywhere are compared by these harmonics alone. The higher ones are far from linear in a
 # feature that slides along the outline, so its two sides would look like two hands.
