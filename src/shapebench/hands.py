@@ -24,6 +24,7 @@ _PASSES = 2
 _GAP_MISSES, _GAP_SCATTERS = 0.3, 2.2
 _TOO_FEW = 32  # over n³, that share for two to four shapes, whose gains may agree by chance
 _CLEARLY = 1.2  # times nearer, for a shape to be of the other hand, and not just odd
+_WILD = 4.0  # usual misses: a shape so far out in either hand has another fault
 
 # The log odds that two clusters must have against one: with no other evidence, and with some.
 _SURE, _LIKELY = 8.0, 3.5
@@ -97,18 +98,18 @@ def minority(
     gap = _middle(np.abs(gains))
     gains = gains.clip(-2 * gap, 2 * gap)  # one wild shape must not hide the gap
     scatter = np.abs(gains).std() + 1e-12
-    usual = _middle(misses.min(axis=0)) * max(_GAP_MISSES, _TOO_FEW / n**3)
-    if gap < max(gaps.least, usual, _GAP_SCATTERS * scatter):
+    usual = _middle(least := misses.min(axis=0))
+    if gap < max(gaps.least, usual * max(_GAP_MISSES, _TOO_FEW / n**3), _GAP_SCATTERS * scatter):
         return None
 
     def odds(gains: Floats, other: NDArray[np.bool_], among: int) -> float:
         """That mirroring `other` tightens the gains so much, less the ways to choose as many."""
-        tightening = gains.var() / (np.where(other, -gains, gains).var() + 1e-24)
+        tightening = float(gains.var() / (np.where(other, -gains, gains).var() + 1e-24))
         return (n - 1) / 2 * math.log(tightening + 1e-24) - math.log(math.comb(among, int(other.sum())))
 
     count = max(int(np.sum(gains > 0)), 1)
     other = gains > max(scatter**2 * math.log(max(n / count - 1, 1)) / (2 * gap), gap / 4)
-    other &= misses.max(axis=0) > _CLEARLY * misses.min(axis=0)
+    other &= (misses.max(axis=0) > _CLEARLY * least) & (least < max(_WILD * usual, gap / 2))
     needed = _LIKELY if expected else min(_LIKELY + n / 4, _SURE) if gap > gaps.plain else _SURE
     found = other & (odds(gains, other, n) > needed)
     if suspects is not None and (suspects := rarer(suspects)).any():
@@ -116,7 +117,7 @@ def minority(
         both = suspects if gains[suspects].min() > -gap / 2 else suspects & (gains > 0)
         found |= both & (odds(gains, both, int(suspects.sum())) > _LIKELY)
     if found.any():
-        return found
+        return np.asarray(found)
     # They are of one hand, if a usual shape's mirror image would have been seen among them.
     one = np.arange(n) == np.abs(gains + gap).argmin()
     return np.zeros(n, bool) if odds(np.where(one, -gains, gains), one, n) > needed else None

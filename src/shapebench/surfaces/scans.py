@@ -29,7 +29,7 @@ _TILT = 0.1  # in rms radii: the offset that counts as much as a difference of 1
 # A scan is unlike the others if it misses by this share more than is usual. Less will do if it is small, as
 # a part of a bone is: if the log of its size is so far, and so many deviations, below the usual one.
 _FAR, _FAR_IF_SMALL = 0.9, 0.4
-_SMALL = 0.15, 3.0
+_SMALL = 0.3, 3.0
 _UNLIKE = "some shapes are unlike the others in any pose: they are another structure, cut short, or damaged"
 _REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
 
