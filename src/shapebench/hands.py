@@ -104,8 +104,9 @@ def minority(
 
     def odds(gains: Floats, other: NDArray[np.bool_], among: int) -> float:
         """That mirroring `other` tightens the gains so much, less the ways to choose as many."""
-        tightening = float(gains.var() / (np.where(other, -gains, gains).var() + 1e-24))
-        return (n - 1) / 2 * math.log(tightening + 1e-24) - math.log(math.comb(among, int(other.sum())))
+        tightening = gains.var() / (np.where(other, -gains, gains).var() + 1e-24)
+        ways = math.comb(among, int(other.sum()))
+        return float((n - 1) / 2 * math.log(tightening + 1e-24) - math.log(ways))
 
     count = max(int(np.sum(gains > 0)), 1)
     other = gains > max(scatter**2 * math.log(max(n / count - 1, 1)) / (2 * gap), gap / 4)
