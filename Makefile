@@ -34,7 +34,7 @@ sanitize: $(VENV)/extra-test
 		PYTHONPATH=build/checked:$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))') \
 		$(BIN)/python -S -m pytest -q --capture=sys tests/core/test_assignment.py tests/core/test_geometry.py \
 		tests/core/test_strip_plan.py tests/core/test_exact.py tests/surfaces/test_surface_geometry.py \
-		tests/formats/test_cells.py
+		tests/core/test_bounds.py tests/formats/test_cells.py
 
 # A BLAS held to an older CPU's kernels would slow the peers.
 bench: $(VENV)/extra-bench

@@ -7,7 +7,6 @@ import scipy.optimize
 
 import shapebench as sb
 from shapebench._types import UNIT
-from shapebench.assignment import blockwise
 from shapebench.curves import splines
 from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import matching
@@ -79,7 +78,7 @@ def solved(a, b, coarseness=1):
     caches = [RasterCache(PolygonSet.of(side, "a")) for side in (a, b)]
     plan = PolygonSet.plan([cache.regions.pilots(6) for cache in caches], coarseness * noise)
     costs = ApproximateCosts(*caches, plan, noise, 2)
-    return a[caches[0].order], b[caches[1].order], costs, blockwise.solve(costs, 2)
+    return a[caches[0].order], b[caches[1].order], costs, costs.solve(2)
 
 
 def unlucky_audits(n=2000, draws=1000):

@@ -43,7 +43,7 @@ def cases():
                     exact = sb.jaccard_distance_matrix(a, b, tolerance=1e-6)
                     optimum = exact[scipy.optimize.linear_sum_assignment(exact)].mean()
                 rows, matched = np.arange(n), exact[np.arange(n), solution.columns]
-                on_raster = costs.rows(rows)
+                on_raster = costs.among(rows, rows)
                 gap = (solution.costs.mean() - on_raster[sb.linear_sum_assignment(on_raster)].mean()) / UNIT
                 some = np.random.default_rng(k).permutation(n)[:16]
                 sampled = audit.misleading_noise(costs, some, solution.columns[some], 2)

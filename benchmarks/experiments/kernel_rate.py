@@ -8,11 +8,11 @@ import numba
 import numpy as np
 
 import shapebench as sb
-from shapebench.assignment import _native, blockwise
+from shapebench.assignment import _native
 from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import matching, raster
 from shapebench.overlap.buffers import aligned_empty
-from shapebench.overlap.kernels import EMPTY, LANES, TILE, overlaps
+from shapebench.overlap.kernels import EMPTY, LANES, TILE, overlaps, padded
 from shapebench.overlap.kernels.vectors import pointer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -63,7 +63,7 @@ def stages(a, b):
     places = [
         (PolygonSet, "plan"),
         (PolygonSet, "rasterise"),
-        (blockwise, "solve"),
+        (raster, "all_distances"),
         (_native, "match"),
         (matching, "audit"),
     ]
@@ -79,7 +79,6 @@ def stages(a, b):
         with mock.patch.object(owner, name, staticmethod(timed)):
             seconds(lambda: sb.matching_distance(a, b), 9)
         medians.append(np.median(times))
-    medians[2] -= medians[3]
     return medians
 
 
@@ -92,16 +91,10 @@ def main():
         sets = [PolygonSet.of(a, "a"), PolygonSet.of(b, "b")]
         plan = PolygonSet.plan([s.pilots(6) for s in sets], matching.target_noise(2000))
         (first, _), (second, _) = PolygonSet.rasterise([s.take(s.locality_order()) for s in sets], plan, 1)
-        blocks, out = raster.row_blocks(first, second, 1, small=False), raster.empty_costs(2000, 2000)
-        time, _ = seconds(
-            lambda f=first, s=second, k=blocks, o=out: [
-                raster.block_distances(f, x, s, o[x.start :]) for x in k
-            ],
-            15,
-        )
+        time, _ = seconds(lambda f=first, s=second: raster.all_distances(f, s, 1), 15)
         bare, _ = seconds(lambda: bare_steps(*buffers, 10**6), 15)
         done = steps(first, second, (TILE, LANES))
-        rate = done * out.size / (TILE * LANES) * PER_STEP / time / 1e9
+        rate = done * padded(2000) ** 2 / (TILE * LANES) * PER_STEP / time / 1e9
         useful = steps(first, second, (1, 1)) / done
         print(
             f"{name:9} {rate:6.1f} {PER_STEP / bare / 1e3:5.1f} {useful:28.0%} |",

@@ -24,9 +24,9 @@
 // - With n < m, reverse pushes (Bertsekas and Castañon) bring unmatched columns' prices back to zero.
 //
 // Arithmetic. With doubles, a bound on the rounding is added to the gap. If that leaves the goal out of
-// reach, or there may be no matching at all, the result is `unresolved`, never a guess. With 16-bit costs on
+// reach, or there may be no matching at all, the solver says so, and never guesses. With 16-bit costs on
 // a complete graph, prices differ by under 2^17 and rise by less than that in each of under forty phases, so
-// 32 bits hold.
+// 32 bits hold. On shortlists, the caller checks that between runs.
 #pragma once
 
 #include <algorithm>
@@ -50,9 +50,6 @@ struct Goal {
     double allowed(double size) const { return absolute + relative * size; }
 };
 
-// needs_rows: the waiting rows' shortlists have run out. Refill them, and run again.
-enum class Status { solved, needs_rows, unresolved };
-
 template <class Rows>
 class CostScaling {
 public:
@@ -74,21 +71,29 @@ public:
           owner_(m_, -1),
           stale_(n_) {}
 
-    Status run(int threads, Interrupt& interrupt) {
-        if (epsilon_ == 0 && !start(threads, interrupt)) return Status::unresolved;
+    // False if the goal cannot be proved.
+    //
+    // Rows that are not dense may hold no matching, or only a poor one. So a row is *parked* once its best
+    // value has risen by `reach` first epsilons, and the run then ends with that phase. It can be run again
+    // when the rows have gained columns.
+    bool run(int threads, Interrupt& interrupt, double reach = 0) {
+        if (!(epsilon_ == 0 ? start(threads, interrupt) : resume(threads, interrupt))) return false;
+        most_rise_ = Value(lesser(reach * first_epsilon_, 65536.0));
         for (;;) {
-            if (!refine(interrupt)) return Status::unresolved;
-            if (free_.size() > stragglers()) return Status::needs_rows;
+            if (!refine(interrupt)) return false;
+            const bool any_parked = !parked_.empty();
+            free_.insert(free_.end(), parked_.begin(), parked_.end()), parked_.clear();
             for (const int row : free_) column_[row] = -1;
+            if (any_parked) return false;
             if constexpr (Rows::dense) {
                 if (n_ < m_) lower_unused_prices(interrupt);
             }
             assert(invariants_hold());
             const Proof proof = measure();
             if (proof.gap > proof.allowed) {
-                if (!next_phase(proof)) return Status::unresolved;
+                if (!next_phase(proof)) return false;
             } else if (free_.empty()) {
-                return Status::solved;
+                return true;
             } else {
                 leaves_stragglers_ = false;
             }
@@ -99,7 +104,6 @@ public:
     const std::vector<Value>& matched_costs() const { return matched_cost_; }
     const std::vector<Value>& prices() const { return price_; }
     const std::vector<Value>& proving_prices() const { return first_prices_prove_ ? first_price_ : price_; }
-    const std::vector<int>& waiting_rows() const { return free_; }
     Value best_candidate(int row) const { return candidates_[row].choose(price_.data()).best; }
 
     // How far above its best the row's third-best column lies, at least.
@@ -140,7 +144,7 @@ private:
         return n_ / (epsilon_ == usual_epsilon_ ? 128 : 640);
     }
 
-    bool start(int threads, Interrupt& interrupt) {
+    void scan_all(int threads, Interrupt& interrupt) {
         parallel_for(n_, rows_.scan_work(), threads, interrupt, [&](int, int begin, int end) {
             for (int row = begin; row < end; ++row) {
                 if (row + 1 < end) rows_.expect(row + 1);
@@ -148,6 +152,10 @@ private:
                 first_best_[row] = best_candidate(row);
             }
         });
+    }
+
+    bool start(int threads, Interrupt& interrupt) {
+        scan_all(threads, interrupt);
         double size = 0;
         std::vector<double> spreads;
         for (int row = 0; row < n_; ++row) {
@@ -162,27 +170,40 @@ private:
         const double last = goal_.allowed(size) / n_ / 2;
         const double usual = spreads.empty() ? greater(last, size > 0 ? size / n_ / 1024 : 0.5 / n_)
                                              : *median * Rows::first_epsilon;
-        usual_epsilon_ = as_epsilon(usual);
+        usual_epsilon_ = first_epsilon_ = as_epsilon(usual);
         // Spare columns end most price wars, so the last epsilon is worth a try at once.
         epsilon_ = n_ < m_ && last > 0 ? as_epsilon(lesser(last, usual)) : usual_epsilon_;
         pushes_left_ = patience * n_;
         return epsilon_ > 0;
     }
 
-    // Pushes until no row is free but stragglers and those that wait for their shortlists.
+    // Only the rows that have found a far better column start again.
+    bool resume(int threads, Interrupt& interrupt) {
+        first_price_ = price_;
+        scan_all(threads, interrupt);
+        measure();
+        epsilon_ = usual_epsilon_ = first_epsilon_;
+        pushes_left_ = patience * n_, coarsenings_ = 0, leaves_stragglers_ = !floating;
+        free_slack_rows();
+        return true;
+    }
+
+    // Pushes until no row is free but stragglers.
     bool refine(Interrupt& interrupt) {
-        std::vector<int> waiting;
         Value* const price = price_.data();
-        while (!free_.empty() && free_.size() + waiting.size() > stragglers()) {
-            // A row with no second choice must not bid so high that precision is lost.
-            const Value epsilon = epsilon_,
-                        highest_bid = floating ? 1024 * usual_epsilon_ : unreachable<Value>;
+        while (free_.size() > stragglers()) {
+            // A row with no second choice must not bid so high that precision, or range, is lost.
+            const Value epsilon = epsilon_, highest_bid = !Rows::dense ? most_rise_
+                                                          : floating   ? 1024 * usual_epsilon_
+                                                                       : unreachable<Value>;
             const std::size_t count = free_.size();
             std::size_t displaced = 0, n_stale = 0;
             const auto double_push = [&](int row) {
                 const Candidates<Value>& candidates = candidates_[row];
                 const auto choice = candidates.choose(price);
                 if (!candidates.proves(choice)) return false;
+                if (!Rows::dense && choice.best > first_best_[row] + most_rise_)
+                    return parked_.push_back(row), true;
                 const int column = candidates.column[choice.slot], previous = owner_[column];
                 price[column] += lesser(choice.second - choice.best, highest_bid) + epsilon;
                 matched_cost_[row] = candidates.cost[choice.slot];
@@ -200,15 +221,12 @@ private:
                 if (k + 1 < n_stale) rows_.expect(stale_[k + 1]);
                 rows_.scan(stale_[k], price, candidates_[stale_[k]]);
                 interrupt.after(rows_.scan_work());
-                if (double_push(stale_[k])) continue;
-                if (Rows::dense) return false;
-                waiting.push_back(stale_[k]);
+                if (!double_push(stale_[k])) return false;
             }
             free_.resize(displaced);
             interrupt.after(32 * count);
             if ((pushes_left_ -= count) < 0 && !free_.empty() && !coarsen()) return false;
         }
-        free_.insert(free_.end(), waiting.begin(), waiting.end());
         return true;
     }
 
@@ -285,12 +303,16 @@ private:
         epsilon_ = as_epsilon(wanted);
         // If all rows were matched, the prices are close.
         pushes_left_ = free_.empty() ? unreachable<double> : patience * n_;
+        free_slack_rows();
+        return true;
+    }
+
+    void free_slack_rows() {
         for (int row = 0; row < n_; ++row) {
             if (slack_[row] <= epsilon_) continue;
             owner_[column_[row]] = -1;
             free_.push_back(row);
         }
-        return true;
     }
 
     // Checked builds test this after every phase, against all the costs that `rows_` holds.
@@ -320,8 +342,8 @@ private:
     const Goal goal_;
     std::vector<Value> price_, first_price_, first_best_, matched_cost_, slack_;
     std::vector<Candidates<Value>> candidates_;
-    std::vector<int> column_, owner_, free_, stale_;
-    Value epsilon_ = 0, usual_epsilon_ = 0;
+    std::vector<int> column_, owner_, free_, stale_, parked_;
+    Value epsilon_ = 0, usual_epsilon_ = 0, first_epsilon_ = 0, most_rise_ = 0;
     double pushes_left_ = 0;
     int coarsenings_ = 0;
     bool leaves_stragglers_ = !floating, first_prices_prove_ = false;

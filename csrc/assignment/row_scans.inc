@@ -131,32 +131,55 @@ struct Scans {
         Lanes<Value>(n, seed, RowValues<Cost, Value>{cost, price}).select(seed / 8, cost, out);
     }
 
-    // minima[l] = the least of cost[j] + price[j] over j = l, l + lanes, l + 2 lanes ...
-    static void lane_minima(const std::uint16_t* cost, const std::int32_t* price, int n, int lanes,
-                            std::int32_t* minima) {
-        for (int l = 0; l < lanes; ++l) minima[l] = unreachable<std::int32_t>;
-        for (int at = 0; at < n; at += lanes, cost += lanes, price += lanes)
-            for (int l = 0, end = low(lanes, n - at); l < end; ++l)
-                minima[l] = low(minima[l], cost[l] + price[l]);
+    // Lists the j with cost[j] + price[j] < limit, and returns how many.
+    static int collect(const std::uint16_t* cost, const std::int32_t* price, int n, std::int32_t limit,
+                       std::int32_t* found) {
+        const RowValues<std::uint16_t, std::int32_t> values{cost, price};
+        int count = 0, at = 0;
+        for (; at + 64 <= n; at += 64) {
+            std::uint64_t hits = 0;
+            for (int k = 0; k < 64; k += width<std::int32_t>)
+                hits |= below<std::int32_t>(values.pack(at + k), splat(limit)) << k;
+            for (; hits != 0; hits &= hits - 1) found[count++] = at + lowest_bit(hits);
+        }
+        for (; at < n; ++at) found[count] = at, count += values.one(at) < limit;
+        return count;
     }
 
-    // Lists the j in [begin, end) with cost[j] + price[j] <= bound, and returns how many.
-    static int collect(const std::uint16_t* cost, const std::int32_t* price, int begin, int end,
-                       std::int32_t bound, std::int32_t* found) {
-        int count = 0;
-        for (std::ptrdiff_t at = begin; at < end; at += 32) {
-            std::uint32_t hits = 0;
-            if (at + 32 <= end) {
-                for (int k = 0; k < 32; ++k)
-                    hits |= cost[at + k] + price[at + k] <= bound ? single_bits[k] : 0;
-            } else {
-                for (int k = 0; at + k < end; ++k)
-                    hits |= cost[at + k] + price[at + k] <= bound ? single_bits[k] : 0;
-            }
-            for (; hits != 0; hits &= hits - 1)
-                found[count++] = static_cast<std::int32_t>(at) + lowest_bit(hits);
+    static std::int32_t least_value(const std::uint16_t* cost, const std::int32_t* price, int n) {
+        std::int32_t lowest = unreachable<std::int32_t>;
+        for (int j = 0; j < n; ++j) lowest = low(lowest, cost[j] + price[j]);
+        return lowest;
+    }
+
+    // The one of 32 values that `rank` others come before.
+    static std::int32_t ranked(const std::int32_t* values, int rank) {
+        std::int32_t lower[32] = {}, found = -unreachable<std::int32_t>;
+        for (int other = 0; other < 32; ++other)
+            for (int k = 0; k < 32; ++k) lower[k] += values[other] < values[k];
+        for (int k = 0; k < 32; ++k) found = high(found, lower[k] <= rank ? values[k] : found);
+        return found;
+    }
+
+    static int first_least(const std::uint16_t* cost, int n) {
+        std::uint16_t lowest = 0xFFFF;
+        for (int j = 0; j < n; ++j) lowest = low(lowest, cost[j]);
+        return lowest == 0xFFFF ? 0 : next_below(cost, cost, lowest + 1, 0, n);
+    }
+
+    // The first j from `begin` on whose cost is below `limit` or below limits[j], or else n.
+    static int next_below(const std::uint16_t* cost, const std::uint16_t* limits, std::uint16_t limit,
+                          int begin, int n) {
+        constexpr int w = width<std::uint16_t>;
+        int j = begin;
+        for (; j + w <= n; j += w) {
+            const auto own = load<std::uint16_t>(cost + j);
+            if (const std::uint64_t hits =
+                    below<std::uint16_t>(own, high(load<std::uint16_t>(limits + j), splat(limit))))
+                return j + lowest_bit(hits);
         }
-        return count;
+        while (j < n && cost[j] >= high(limits[j], limit)) ++j;
+        return j;
     }
 
     // Lowers `minima` to a row's costs. Returns false if it holds NaN or -inf.

@@ -22,6 +22,12 @@ inline void require(bool condition, const char* message) {
     if (!condition) throw py::value_error(message);
 }
 
+template <class Indices>
+void require_within(const Indices& indices, py::ssize_t n) {
+    const auto within = [n](py::ssize_t index) { return 0 <= index && index < n; };
+    require(std::all_of(indices.data(), indices.data() + indices.size(), within), "an index is out of range");
+}
+
 inline Interrupt interrupt_from(py::handle checkpoint) {
     return Interrupt([checkpoint] {
         py::gil_scoped_acquire gil;

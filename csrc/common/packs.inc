@@ -78,3 +78,29 @@ inline std::uint64_t at_most(P a, P b) {
     return bits;
 #endif
 }
+
+// The same for a < b, in lanes of std::uint16_t or std::int32_t.
+template <class Value, class P>
+inline std::uint64_t below(P a, P b) {
+#ifdef SHAPEBENCH_X86_VARIANTS
+    if constexpr (sizeof(Value) == 4) {
+        if constexpr (sizeof(P) == 64) return _mm512_cmplt_epi32_mask(__m512i(a), __m512i(b));
+        if constexpr (sizeof(P) == 32) return _mm256_movemask_ps(__m256(a < b));
+        if constexpr (sizeof(P) == 16) return _mm_movemask_ps(__m128(a < b));
+    } else if constexpr (sizeof(P) == 64) {
+        return _mm512_cmplt_epu16_mask(__m512i(a), __m512i(b));
+    } else if constexpr (sizeof(P) == 32) {
+        const __m256i is = __m256i(a < b);
+        return _mm_movemask_epi8(
+            _mm_packs_epi16(_mm256_castsi256_si128(is), _mm256_extracti128_si256(is, 1)));
+    } else {
+        return _mm_movemask_epi8(_mm_packs_epi16(__m128i(a < b), __m128i{}));
+    }
+#else
+    Value left[width<Value>], right[width<Value>];
+    store(left, a), store(right, b);
+    std::uint32_t bits = 0;
+    for (int k = 0; k < width<Value>; ++k) bits |= left[k] < right[k] ? single_bits[k] : 0;
+    return bits;
+#endif
+}

@@ -6,12 +6,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "clipping.hpp"
 #include "common/binding.hpp"
 #include "crossings.hpp"
 #include "locality_order.hpp"
 #include "outline_stats.hpp"
 #include "polygon_set.hpp"
 #include "projection.hpp"
+#include "repeats.hpp"
 #include "risk.hpp"
 #include "spline.hpp"
 #include "strip_plan.hpp"
@@ -69,6 +71,45 @@ Array<double> bounding_boxes(py::handle set) {
     return boxes;
 }
 
+// Each polygon's least x, y and height in `view`, and then its greatest. One with no area has an empty range.
+Array<double> extents(py::handle set, const View& view) {
+    PolygonSet polygons(set);
+    Array<double> found({polygons.size, py::ssize_t{6}});
+    double* out = found.mutable_data();
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            const Polygon polygon = polygons[k];
+            const Box box = polygon.box();
+            double low = Box::huge, high = -Box::huge;
+            for (std::size_t v = 0, n = polygon.is_straight(box) ? 0 : polygon.size; v < n; ++v) {
+                const double y = view(polygon.points[v]).y;
+                low = std::min(low, y), high = std::max(high, y);
+            }
+            // The view's rounding must not part two shapes that are specks beside their distance from its
+            // origin.
+            const double spare = low <= high ? 1e-9 * (1 + std::max(-low, high)) : 0;
+            for (const double end : {box.low.x, box.low.y, low - spare, box.high.x, box.high.y, high + spare})
+                *out++ = end;
+        }
+    });
+    return found;
+}
+
+// The vertices of the polygons' parts on a grid, where each one's stop, and whether it was cut.
+py::tuple clipped(py::handle set, const ScanGrid& grid) {
+    PolygonSet polygons(set);
+    std::vector<Point> points;
+    std::vector<std::int64_t> stops;
+    std::vector<char> cut;
+    without_gil([&] {
+        for (py::ssize_t k = 0; k < polygons.size; ++k)
+            cut.push_back(clip_to_grid(polygons[k], grid, points)), stops.push_back(points.size());
+    });
+    const Array<double> vertices({py::ssize_t(points.size()), py::ssize_t{2}},
+                                 reinterpret_cast<double*>(points.data()));
+    return py::make_tuple(vertices, to_array<std::int64_t>(stops), to_array<bool>(cut));
+}
+
 // Appends the stats of each polygon of a set, on each of the scanlines in turn.
 void measure(py::handle set, const std::vector<Scanlines>& choices, std::vector<OutlineStats>& stats) {
     PolygonSet polygons(set);
@@ -107,13 +148,9 @@ Array<std::int64_t> prove(py::array_t<double> out, const py::array_t<std::uint16
         return array.ndim() == 2 && array.shape(1) == size &&
                (size == 1 || array.strides(1) == array.itemsize());
     };
-    const auto within = [](const auto& indices, py::ssize_t size) {
-        return std::all_of(indices.data(), indices.data() + indices.size(),
-                           [&](auto k) { return 0 <= k && k < size; });
-    };
-    require(has_rows(out, m) && has_rows(costs, m) && costs.shape(0) == n && within(rows, out.shape(0)) &&
-                within(places, m) && row_terms.size() == BoundTerms::count * n &&
-                column_terms.size() == BoundTerms::count * m,
+    require_within(rows, out.shape(0)), require_within(places, m);
+    require(has_rows(out, m) && has_rows(costs, m) && costs.shape(0) == n &&
+                row_terms.size() == BoundTerms::count * n && column_terms.size() == BoundTerms::count * m,
             "the block does not fit the matrix");
     auto to = out.mutable_unchecked<2>();
     const auto from = costs.unchecked<2>();
@@ -160,8 +197,7 @@ Array<float> risks(py::handle spans, const Array<float>& travel, const ScanGrid&
     Array<float> found(n);
     float* out = found.mutable_data();
     without_gil([&] {
-        std::vector<int> heights(rows);
-        for (const int row : grid.row_of) ++heights[row];
+        const std::vector<int> heights = grid.heights();
         for (py::ssize_t k = 0; k < n; k += StripRows::shapes) {
             const std::int64_t* own = offsets.data() + k / lanes * (rows + 1);
             const StripRows strips{items.data() + k % lanes, hulls.data(), own, heights.data(), rows, lanes};
@@ -181,9 +217,10 @@ Array<double> exact_distances(py::handle first, py::handle second, py::handle ch
     without_gil([&] {
         Interrupt interrupt = interrupt_from(checkpoint);
         Method method;
+        std::vector<Point> own, other;
         for (py::ssize_t k = 0; k < a.size; ++k) {
             if (k + 1 < a.size) a.fetch(k + 1), b.fetch(k + 1);
-            out[k] = method.distance(a[k], b[k], interrupt);
+            out[k] = method.distance(without_repeats(a[k], own), without_repeats(b[k], other), interrupt);
         }
     });
     return distances;
@@ -196,6 +233,8 @@ PYBIND11_MODULE(_native, module) {
     module.def("splines", &splines);
     module.attr("SPLINE_ADDRESS") = reinterpret_cast<std::intptr_t>(&spline_for_kernel);
     module.def("bounding_boxes", &bounding_boxes);
+    module.def("clipped", &clipped);
+    module.def("extents", &extents);
     module.def("outline_stats", &stats_table);
     module.def("prove", &prove, py::arg().noconvert(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
                py::arg());
@@ -256,6 +295,10 @@ PYBIND11_MODULE(_native, module) {
         .def("finer", &StripPlan::finer)
         .def_property_readonly("most_refinement", &StripPlan::most_refinement)
         .def_property_readonly("rows", [](const StripPlan& plan) { return plan.grid.rows(); })
+        .def_property_readonly("heights",
+                               [](const StripPlan& plan) {
+                                   return Array<int>({plan.grid.rows(), 1}, plan.grid.heights().data());
+                               })
         .def_readonly("grid", &StripPlan::grid)
         .def_readonly("drafts", &StripPlan::drafts);
 }

@@ -28,14 +28,14 @@ public:
     double distance(Polygon a, Polygon b, Interrupt& interrupt) {
         interrupt.after(64 * (a.size + b.size));
         a = without_closing_vertex(a), b = without_closing_vertex(b);
-        if (a.size + b.size > most_edges || share_a_vertex(a, b)) return unknown;
         return with_scans([&](auto scans) {
             const Box p = scans.box(a), q = scans.box(b);
             if (!p.overlaps(q)) return 1.0;
             const Box box = p.joined(q);
             const Point size = box.high - box.low;
             if (!(std::min(size.x, size.y) > 1e-300 && std::max(size.x, size.y) < 1e300)) return unknown;
-            if (is_straight(a, p) || is_straight(b, q)) return 1.0;
+            if (a.is_straight(p) || b.is_straight(q)) return 1.0;
+            if (a.size + b.size > most_edges || share_a_vertex(a, b)) return unknown;
             scans.tabulate(a, b, box, edges_);
 
             const int most =
@@ -84,17 +84,6 @@ private:
         for (std::size_t k = 0; k < 4; ++k)
             if (a.points[k * a.size / 4] == b.points[k * b.size / 4]) return true;
         return false;
-    }
-
-    // On a diagonal of its box, but for rounding. It then has no area, and all its edges touch.
-    static bool is_straight(Polygon polygon, const Box& box) {
-        const Point centre = box.centre(), scale{1 / (box.high.x - box.low.x), 1 / (box.high.y - box.low.y)};
-        const auto on_diagonal = [&](double sign) {
-            return std::all_of(polygon.points, polygon.points + polygon.size, [&](Point p) {
-                return std::abs((p.x - centre.x) * scale.x + sign * (p.y - centre.y) * scale.y) < 4e-15;
-            });
-        };
-        return on_diagonal(1) || on_diagonal(-1);
     }
 
     bool find_crossings(int n_near, Interrupt& interrupt) {

@@ -71,7 +71,12 @@ struct Inliers {
             sizes[k] = or_last(std::max(high.x - low.x, high.y - low.y));
         }
         const Point centre = shapes[std::find(xs.begin(), xs.end(), median(xs)) - xs.begin()].box.centre();
-        const double limit = reach * median(sizes);
+        for (std::size_t k = 0; k < n; ++k) {  // small shapes may be scattered far beyond their size
+            const Point away = shapes[k].box.centre() - centre;
+            xs[k] = or_last(std::max(std::abs(away.x), std::abs(away.y)));
+        }
+        std::nth_element(xs.begin(), xs.begin() + n / 3, xs.end());
+        const double limit = reach * (median(sizes) + 2 * xs[n / 3]);
         const auto close = [&](Point p) {
             return std::abs(p.x - centre.x) <= limit && std::abs(p.y - centre.y) <= limit;
         };

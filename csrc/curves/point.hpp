@@ -66,6 +66,19 @@ struct Polygon {
         for (std::size_t k = 0; k < (size + 1) / 2; ++k) box.add(points[k]), other.add(points[size - 1 - k]);
         return box.joined(other);
     }
+
+    // Whether it lies on a diagonal of its box, but for the rounding of its coordinates. It then has no area.
+    bool is_straight(const Box& own) const {
+        const Point centre = own.centre(), scale{1 / (own.high.x - own.low.x), 1 / (own.high.y - own.low.y)};
+        const double rounding = 4e-15 * (1 + std::abs(centre.x * scale.x) + std::abs(centre.y * scale.y));
+        const auto on_diagonal = [&](double sign) {
+            return std::all_of(points, points + size, [&](Point p) {
+                const double off = (p.x - centre.x) * scale.x + sign * (p.y - centre.y) * scale.y;
+                return std::abs(off) < std::min(rounding, 1e-10);
+            });
+        };
+        return on_diagonal(1) || on_diagonal(-1);
+    }
 };
 
 // From the areas in both and in either of two polygons, as shares of the pair's box. Polygons that share no

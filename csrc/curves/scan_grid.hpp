@@ -52,6 +52,13 @@ struct ScanGrid {
 
     int rows() const { return row_of.back() + 1; }
 
+    // Each row's, in levels.
+    std::vector<int> heights() const {
+        std::vector<int> found(rows());
+        for (const int row : row_of) ++found[row];
+        return found;
+    }
+
     // From a vertex to steps and levels: an origin, then for x and for y two factors and an offset.
     std::array<double, 8> frame() const {
         const auto [xx, xy, yx, yy] = view.matrix;

@@ -16,7 +16,7 @@ class StripPlan {
 public:
     // Tries a dozen directions on the pilots, and takes the cheapest. None if strips cannot show the shapes.
     static std::optional<StripPlan> for_pilots(const std::vector<Polygon>& pilots, double noise) {
-        const std::optional<View> whitened = whitening_view(pilots);
+        const std::optional<View> whitened = whitening_view(pilots, thinnest);
         if (!whitened) return std::nullopt;
         struct {
             View view;
@@ -37,7 +37,8 @@ public:
         const double pitch = StripTrial::pitch * thinning / std::max(best.fineness, 0.25);
         std::vector<OutlineStats> stats;
         for (const Polygon pilot : pilots) stats.push_back(outline_stats(pilot, best.view, 0));
-        return over(stats, pilot_margin, best.view, best.heights, pitch, noise >= draft_noise);
+        return over(stats, pilot_margin, best.view, best.heights, pitch,
+                    noise >= draft_noise && best.work < ragged_work);
     }
 
     // Whether sets like `pilots` fit with room to spare, and fare about as well as those `planned` for.
@@ -66,7 +67,9 @@ public:
 
 private:
     static constexpr int directions = 12;
+    static constexpr double thinnest = 1e-13;    // the audit sees what the view's rounding does
     static constexpr double much_work = 400;     // pairs of spans, for one pair of shapes
+    static constexpr double ragged_work = 1500;  // so much is the mark of shapes that drafts do not follow
     static constexpr double pilot_margin = 0.4;  // generous, since strips that meet nothing cost nothing
     static constexpr double draft_noise = 3e-4;  // drafts add under 5e-5 to it, unless the shapes are ragged
     static constexpr int steps_per_pitch = 8;    // rounding the spans' ends then adds little to the error

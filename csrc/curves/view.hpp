@@ -47,29 +47,34 @@ inline double median(std::vector<double> values) {
 }
 
 // The view in which the shapes' vertices have the same variance in every direction, and a typical shape has a
-// radius of about 1. None if the shapes are all but lines, or not finite.
-inline std::optional<View> whitening_view(const std::vector<Polygon>& shapes) {
+// radius of about 1. None if the shapes are not finite, or are `thinnest` of their length or less. The view's
+// own rounding is about 1e-16 over that thickness.
+inline std::optional<View> whitening_view(const std::vector<Polygon>& shapes, double thinnest = 1e-6) {
     constexpr std::size_t count = 64;
-    constexpr double thinnest = 1e-6;  // below this, rounding in the view itself would matter
-    std::vector<Point> centres;
+    std::vector<Point> centres, all(count * shapes.size());
     std::vector<double> sizes;
-    double xx = 0, xy = 0, yy = 0;
+    double xx = 0, xy = 0, yy = 0, rest = 0;
     for (const Polygon shape : shapes) {
-        Point points[count], centre{0, 0};
+        Point *points = &all[count * sizes.size()], centre{0, 0};
         for (std::size_t k = 0; k < count; ++k) {
             points[k] = shape.points[k * shape.size / count];
             centre = {centre.x + points[k].x / count, centre.y + points[k].y / count};
         }
         double size = 0;
-        for (Point& p : points) p = p - centre, size = std::max({size, std::abs(p.x), std::abs(p.y)});
-        for (const Point p : points) {
-            const double x = p.x / (size > 0 ? size : 1), y = p.y / (size > 0 ? size : 1);
-            xx += x * x, xy += x * y, yy += y * y;
+        for (std::size_t k = 0; k < count; ++k) {
+            const Point p = points[k] = points[k] - centre;
+            size = std::max({size, std::abs(p.x), std::abs(p.y)});
+        }
+        for (std::size_t k = 0; k < count && size > 0; ++k) {
+            const Point p = points[k] = {points[k].x / size, points[k].y / size};
+            xx += p.x * p.x, xy += p.x * p.y, yy += p.y * p.y;
         }
         centres.push_back(centre), sizes.push_back(size);
     }
-    const double n = double(count * shapes.size()), rest = yy - xy * xy / xx;  // a Cholesky factor
+    // A Cholesky factor. As yy - xy² / xx, it would cancel for thin shapes.
+    for (const Point p : all) rest += (p.y - xy / xx * p.x) * (p.y - xy / xx * p.x);
     if (!(xx * rest > std::pow(thinnest * (xx + yy), 2))) return std::nullopt;
+    const double n = double(all.size());
     const double size = median(sizes), sx = std::sqrt(n / 2 / xx) / size, sy = std::sqrt(n / 2 / rest) / size;
     if (!(1e-290 < size && size < 1e290)) return std::nullopt;
     return View{centres[std::find(sizes.begin(), sizes.end(), size) - sizes.begin()],

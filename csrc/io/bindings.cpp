@@ -63,8 +63,8 @@ double plain_number(std::string_view cell, char mark, std::string& scratch) {
 CellStore store_of(const py::iterable& cells) {
     CellStore store;
     for (const py::handle cell : cells) {
-        const auto encoded = py::reinterpret_steal<py::bytes>(
-            PyUnicode_AsEncodedString(cell.ptr(), "utf-8", "surrogatepass"));
+        const auto encoded =
+            py::reinterpret_steal<py::bytes>(PyUnicode_AsEncodedString(cell.ptr(), "utf-8", "surrogatepass"));
         if (!encoded) throw py::error_already_set();
         store.add(std::string_view(encoded));
         require(store.bytes.size() < most_bytes && store.bounds.size() < most_bytes, "too much text");

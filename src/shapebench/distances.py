@@ -79,4 +79,4 @@ def matching_distance(
         )
     needed = matching.memory_needed(len(first), first.raster_bytes)
     _checks.require_memory(needed, f"matching {len(first):,} shapes")
-    return matching.match(first, second, threads, progress)
+    return matching.match(first, second, threads, progress, nearest=True)

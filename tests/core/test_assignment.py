@@ -10,7 +10,7 @@ import twins
 from shapebench import linear_sum_assignment
 from shapebench._threads import checkpoint
 from shapebench._types import Block
-from shapebench.assignment import _native, blockwise, digits
+from shapebench.assignment import _native, blockwise, digits, pricing
 
 inf = np.inf
 
@@ -270,31 +270,44 @@ class Stored:
     """A matrix that is at hand, offered the way that a raster offers its costs."""
 
     def __init__(self, costs):
-        self.costs, self.n = costs, len(costs)
+        self.costs, self.n, self.measure = costs, len(costs), None
 
-    def empty(self):
-        return self.costs
+    def batch(self, columns):
+        return 100
 
-    def blocks(self, threads, kept):
-        return [slice(i, min(i + 100, self.n)) for i in range(0, self.n, 100)]
-
-    def block(self, rows, out=None):
-        return Block.of(self.costs[rows])
-
-    def rows(self, indices):
-        return self.costs[indices]
+    def rows_in(self, columns, threads):
+        return lambda rows: np.ascontiguousarray(
+            self.costs[rows][:, slice(None) if columns is None else columns]
+        )
 
 
 @pytest.mark.parametrize("name", ["uniform", "geometric", "on a line", "rank one", "additive", "tied"])
-@pytest.mark.parametrize("sparse", [False, True])
-def test_sixteen_bit_costs_are_matched_to_within_a_unit(name, sparse, instruction_set):
+@pytest.mark.parametrize("listed", [0, 8, 96])
+def test_sixteen_bit_costs_are_matched_to_within_a_unit(name, listed, instruction_set, monkeypatch):
     cost = FAMILIES[name](np.random.default_rng(11), 330, 330)
     cost = (cost / cost.max() * 65535).astype(np.uint16)
+    monkeypatch.setattr(pricing, "_SHORTLIST", (listed, listed))
     solution = (
-        blockwise.solve_sparse(Stored(cost), 2, None, 24) if sparse else blockwise.solve(Stored(cost), 2)
+        pricing.solve(Stored(cost), 2, minima=True) if listed else blockwise.solve_dense(Block.of(cost), 2)
     )
+    assert (solution.levels - (cost + solution.prices).min(axis=1)).mean() <= 1
     assert sorted(solution.columns) == list(range(330))
     assert (solution.costs == cost[np.arange(330), solution.columns]).all()
     assert solution.costs.mean() <= twins.least_mean(cost) + 1
-    assert (solution.row_minima == cost.min(axis=1)).all()
-    assert (solution.column_minima == cost.min(axis=0)).all()
+    assert (solution.minima[0] == cost.min(axis=1)).all()
+    assert (solution.minima[1] == cost.min(axis=0)).all()
+
+
+@pytest.mark.parametrize("n", [1, 2, 31, 32, 33, 97])
+@pytest.mark.parametrize("kind", ["random", "equal", "one cheap column", "a cheap corner"])
+def test_shortlists_of_small_and_lopsided_matrices(n, kind):
+    cost = np.random.default_rng(n).integers(65536, size=(n, n), dtype=np.uint16)
+    if kind != "random":
+        cost[:] = 65535
+        cost[
+            : n // 2 if kind == "a cheap corner" else n,
+            : {"equal": 0, "one cheap column": 1}.get(kind, n // 3),
+        ] = 0
+    solution = pricing.solve(Stored(cost), 1, minima=False)
+    assert sorted(solution.columns) == list(range(n))
+    assert cost[np.arange(n), solution.columns].mean() <= twins.least_mean(cost) + 1

@@ -1,13 +1,14 @@
+import functools
+
 import numpy as np
 import pytest
 
 import figures
 import shapebench as sb
 import twins
-from shapebench.assignment import blockwise
 from shapebench.curves import splines
 from shapebench.curves.polygons import PolygonSet
-from shapebench.overlap.approximate import ApproximateCosts, RasterCache
+from shapebench.overlap import approximate, bounds
 
 
 def assert_optimal(a, b, exact=None):
@@ -32,9 +33,15 @@ def test_few_shapes_against_shapely_and_scipy(n):
     assert_optimal(a, b, twins.jaccard_matrix(a, b))
 
 
+@functools.cache
+def hostile(name):
+    a, b = figures.family(name, 90, 0), figures.family(name, 90, 1)
+    return a, b, sb.jaccard_distance_matrix(a, b, tolerance=1e-6)
+
+
 @pytest.mark.parametrize("name", figures.NAMES)
 def test_hostile_sets(name):
-    assert_optimal(figures.family(name, 90, 0), figures.family(name, 90, 1))
+    assert_optimal(*hostile(name))
 
 
 @pytest.mark.parametrize(
@@ -64,17 +71,62 @@ def test_twins_that_the_grid_cannot_see_still_find_each_other():
     assert sb.matching_distance(a, b).columns[10:14].tolist() == [200, 201, 202, 203]
 
 
-@pytest.mark.parametrize(("spread", "shift"), [(1, 0), (0.3, 0), (2, 0.03)])
-def test_shortlists_find_what_the_whole_matrix_does(spread, shift):
-    a, b = outlines("femur", 1500, 0), outlines("femur", 1500, 1, spread, shift)
+@pytest.fixture(params=["bounds", "overlaps"])
+def shortlists(request, monkeypatch):
+    """Sets of any size are matched as large ones are."""
+    monkeypatch.setattr(approximate, "MAX_DENSE", 0)
+    monkeypatch.setattr(bounds, "_is_quicker", lambda *_: request.param == "bounds")
+
+
+@pytest.mark.parametrize(("spread", "shift"), [(1, 0), (0.3, 0), (2, 0.03), (0, 0)])
+def test_shortlists_find_what_the_whole_matrix_does(spread, shift, shortlists):
+    a, b = outlines("femur", 700, 0), outlines("femur", 700, 1, spread, shift)
     a[7] += 100
+    b[9] *= 0.01
     sets = [PolygonSet.of(side, "a") for side in (a, b)]
     plan = PolygonSet.plan([side.pilots(6) for side in sets], 4e-4)
-    costs = ApproximateCosts(*map(RasterCache, sets), plan, 4e-4, 2)
-    dense, sparse = blockwise.solve_dense(costs, 2), blockwise.solve_sparse(costs, 2, None, 64)
-    assert sparse.costs.mean() == pytest.approx(dense.costs.mean(), abs=1)
-    assert (sparse.column_minima == dense.column_minima).all()
-    assert (blockwise.solve_sparse(costs, 1, None, 64).columns == sparse.columns).all()
+    costs = approximate.ApproximateCosts(*map(approximate.RasterCache, sets), plan, 4e-4, 2)
+    whole, found = costs.among(np.arange(700), np.arange(700)), costs.solve(2, minima=True)
+    assert (found.costs == whole[np.arange(700), found.columns]).all()
+    assert found.costs.mean() == pytest.approx(twins.least_mean(whole), abs=1)
+    assert np.array_equal(found.minima, [whole.min(axis=1), whole.min(axis=0)])
+    assert (costs.solve(1).columns == found.columns).all()
+
+
+@pytest.mark.parametrize("name", figures.NAMES)
+def test_hostile_sets_on_shortlists(name, shortlists):
+    assert_optimal(*hostile(name))
+
+
+@pytest.mark.parametrize("kind", ["any size", "slivers", "specks", "scribbles", "spikes"])
+def test_sets_that_one_raster_cannot_show(kind):
+    rng, base = np.random.default_rng(0), outlines("kidney", 400, 0)[:, ::4]
+    base -= base.mean(axis=(0, 1))
+    shapes = {
+        "any size": base * 300 ** -rng.random((400, 1, 1)),
+        "slivers": np.array(
+            [figures.rotated(s * [1, 300 ** -rng.random()], rng.normal() / 30) for s in base]
+        ),
+        "specks": base / 300 + base.std() * rng.normal(size=(400, 1, 2)) / 20,
+        "spikes": base * np.where(rng.random((*base.shape[:2], 1)) < 0.2 / base.shape[1], 50, 1),
+        "scribbles": rng.normal(size=(400, 30, 2)),
+    }[kind]
+    assert_optimal(shapes[:200], shapes[200:])
+
+
+@pytest.mark.parametrize("thickness", [1e-4, 1e-7, 1e-10])
+def test_flattening_both_sets_changes_no_distance(thickness):
+    a, b = outlines("kidney", 300, 0), outlines("kidney", 300, 1)
+    flat = [figures.rotated(side * [1, thickness], 0.6) for side in (a, b)]
+    assert PolygonSet.plan([PolygonSet.of(flat[0], "a").pilots(6)], 4e-4) is not None
+    assert sb.matching_distance(*flat).distance == pytest.approx(
+        sb.matching_distance(a, b).distance, abs=1e-4
+    )
+
+
+def test_lines_far_from_the_origin_are_at_distance_one():
+    lines = figures.rotated(outlines("kidney", 40, 0) * [1, 0], 0.6) + 3000
+    assert sb.matching_distance(lines, lines).distance == 1
 
 
 def test_sets_too_large_to_keep_a_matrix_of_are_matched_with_progress():
@@ -107,3 +159,21 @@ def test_a_bad_vertex_is_named_wherever_it_is(n, bad):
 def test_the_sets_must_be_equally_large(sizes):
     with pytest.raises(ValueError, match="equally many"):
         sb.matching_distance(*([figures.SQUARE] * n for n in sizes))
+
+
+@pytest.mark.parametrize("name", ["blobs", "scribbles", "combs", "boxes"])
+def test_clipping_keeps_the_part_that_is_on_the_raster(name):
+    shapes, inner = figures.family(name, 30, 0), figures.family(name, 12, 1)
+    plan = PolygonSet.plan([PolygonSet.of(inner, "a")], 4e-4).widened([PolygonSet.of(inner, "a")])
+    shapes = [shape * scale for shape, scale in zip(shapes, np.geomspace(1, 30, 30), strict=True)]
+    parts, shares = PolygonSet.of(shapes, "a").clipped(plan)
+    parts = [
+        parts.points[start:stop].round(13) for start, stop in zip(parts.starts, parts.stops, strict=True)
+    ]
+    assert np.count_nonzero(shares < 1) > 5
+    for shape, part, share, other in zip(shapes, parts, shares, inner * 3, strict=False):
+        whole, kept, other = map(twins.region, (shape, part, other))
+        assert kept.area == pytest.approx(share * whole.area, abs=1e-9 * whole.area)
+        assert kept.intersection(other).area == pytest.approx(
+            whole.intersection(other).area, abs=1e-9 * other.area
+        )

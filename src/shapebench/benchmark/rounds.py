@@ -51,17 +51,17 @@ def compare_by_rounds(
         return []
     true, other = _Side(truth, Stream.TRUTH_SAMPLES, settings), _Side(model, Stream.MODEL_SAMPLES, settings)
     # The floor's raster depends on the truth alone. If it suits the model, each set is rasterised once.
-    plan = shared = true.plan()
+    plan = shared = model_plan = true.plan()
     if plan is None or not plan.serves([other.pilots], [true.pilots]):
-        shared = true.plan(other)
+        shared, model_plan = true.plan(other), other.plan()
 
     def one_round(index: int, match: _Match) -> Round:
         first = true.draw(index, 0)
         true_floor = floor.rounds[index] if floor else match(plan, first, true.draw(index, 1)).distance
         second = other.draw(index, 0)
-        across = match(shared, first, second)
+        across = match(shared, first, second, nearest=True)
         del first
-        own = match(shared, other.draw(index, 1), second)
+        own = match(model_plan, other.draw(index, 1), second)
         return Round(across.distance, true_floor, own.distance, across.nearest_in_a, across.nearest_in_b)
 
     memory = max(map(settings.round_memory, (truth, model)))
@@ -102,7 +102,7 @@ class _Side:
         return self.pilots.plan(pilots, matching.target_noise(self.settings.n_samples, self.pilots.accuracy))
 
 
-_Match = Callable[[RasterPlan | None, RasterCache, RasterCache], matching.Matching]
+_Match = Callable[..., matching.Matching]  # `match_on`, with its threads and its progress given
 
 
 def _run_rounds(
@@ -111,10 +111,12 @@ def _run_rounds(
     """Rounds run side by side as far as `memory` allows, since a solve cannot be shared between threads."""
     side_by_side, finished = max(1, min(threads, rounds, int(_SIDE_BY_SIDE_MEMORY // memory))), list[int]()
 
-    def match(plan: RasterPlan | None, a: RasterCache, b: RasterCache) -> matching.Matching:
+    def match(
+        plan: RasterPlan | None, a: RasterCache, b: RasterCache, nearest: bool = False
+    ) -> matching.Matching:
         # The last rounds take over the threads that have no round left to start.
         own_threads = threads // min(side_by_side, rounds - len(finished))
-        return matching.match_on(plan, a, b, own_threads, meter.part())
+        return matching.match_on(plan, a, b, own_threads, meter.part(), nearest=nearest)
 
     @_blas.single_threaded_blas()  # once for the round, and not for each of its samples
     def run(index: int) -> Result:

@@ -80,6 +80,11 @@ class PolygonSet(Regions):
     def boxes(self) -> Floats:
         return _native.bounding_boxes(self)
 
+    def extents(self, other: Self) -> tuple[Floats, Floats]:
+        """Also across the shapes' usual direction, since the boxes of slanted slivers are mostly empty."""
+        view = _native.View.whitening([self.pilots(6), other.pilots(6)]) or _native.View()
+        return _native.extents(self, view), _native.extents(other, view)
+
     def paired(self, other: Self, threads: int) -> Floats:
         """Exact distances, from the edges' crossings, or by a slower sweep where edges touch or coincide."""
         # A lone thread takes large tasks: each one contends for the GIL with the rounds that run beside it.
@@ -109,6 +114,12 @@ class PolygonSet(Regions):
             [polygons.draft() if plan.drafts else polygons for polygons in sets], plan.grid, threads
         )
         return parallel_map(lambda raster: (raster.spans, _native.risks(*raster, plan.grid)), made, threads)
+
+    def clipped(self, plan: _native.StripPlan) -> tuple[Self, Floats]:
+        points, stops, cut = _native.clipped(self, plan.grid)
+        parts, shares = type(self)(points, np.r_[0, stops[:-1]], stops), np.ones(len(self))
+        shares[cut] = 1 - self.take(some := np.flatnonzero(cut)).paired(parts.take(some), 1)
+        return parts, shares
 
     def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
         from .raster import matrix

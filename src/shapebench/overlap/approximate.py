@@ -1,17 +1,23 @@
 """The matrix that a matching is found on: quick, with small random errors that `audit` measures.
 
 A proof for every entry would take several times as many rows as a mean over a matching needs. But an
-audit could miss a pair that the raster cannot resolve, so `risk` finds those and they are computed exactly.
+audit could miss a pair that the raster cannot resolve, so `risk` finds those, and `mending` measures them
+again.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from .._types import UNIT, Block, Costs, Floats, Indices, Singles
+from .._types import Block, Costs, Floats, Indices, Progress, Singles
+from ..assignment import blockwise, pricing
+from . import mending
+from .bounds import Bounds
 from .regions import RasterPlan, Regions
 from .risk import Risks
 from .spans import Spans
 
-_PATCH_COLUMNS = 2048
+MAX_DENSE = 8192  # shapes whose matrix may be kept: 134 MB
 
 
 class RasterCache:
@@ -38,7 +44,7 @@ def _rasterise(sets: list[RasterCache], plan: RasterPlan, threads: int) -> list[
 
 
 class ApproximateCosts:
-    """The distances between two sets of n shapes, as the solver's `CostSource`.
+    """The distances between two sets of n shapes, and their best matching.
 
     `plan` is widened or refined if the shapes call for it. Without one, every distance is exact.
     It was planned for an rms error of `noise`, and audits have since had it `refined` so many times.
@@ -62,78 +68,73 @@ class ApproximateCosts:
                 require_finite()
                 plan, widened = plan.widened([self.a, self.b]), True
                 continue
-            refinement = self._risks.best_refinement(plan, self.a.reference_cost)
+            refinement = self._risks.best_refinement(
+                plan, self._spans[0].work(self._spans[1]), self.a.reference_cost
+            )
             if refinement == 1 or not (finer := plan.finer(refinement)):
                 break
             plan = finer
         if plan is None:
             require_finite()
         self.plan = plan
+        self.measure: blockwise.Measure | None = None
+        self._bounds: Bounds | None = None
+        if plan is None:
+            return
+        if (
+            self.n > MAX_DENSE or not self._risks.any_suspect
+        ):  # shortlists have suspects mended more than once
+            self._bounds = Bounds.if_useful(self._spans[0], self._spans[1], plan.heights, threads)
+            self.measure = self._bounds.measure if self._bounds else None
+        self._mender = mending.Mender(self.a, self.b, self._risks, noise / refined, odd=bool(self._bounds))
 
-    def empty(self) -> Costs:
-        if self.plan is None:
-            return np.empty((self.n, self.n), np.uint16)
-        from . import raster
+    def solve(
+        self, threads: int, progress: Progress | None = None, *, minima: bool = False
+    ) -> blockwise.Solution:
+        if self._bounds or self.n > MAX_DENSE:
+            return pricing.solve(self, threads, progress, minima=minima)
+        return blockwise.solve_dense(self._whole(threads), threads)
 
-        return raster.empty_costs(self.n, self.n)
-
-    def blocks(self, threads: int, kept: bool) -> list[slice]:
-        if self.plan is None:
-            return [slice(i, min(i + 16, self.n)) for i in range(0, self.n, 16)]
-        from . import raster
-
-        small = not kept or self._risks.any_suspect  # patching takes several doubles for each entry
-        return raster.row_blocks(self._spans[0], self._spans[1], threads, small)
-
-    def block(self, rows: slice, out: Costs | None = None) -> Block:
-        if self.plan is None:
-            return Block.of(self._exact_rows(np.arange(rows.start, rows.stop), out))
-        from . import raster
-
-        block = raster.block_distances(self._spans[0], rows, self._spans[1], out)
-        if not self._risks.any_suspect:
-            return block
-        return Block.of(self._patched(block.costs, np.arange(rows.start, rows.stop)))
-
-    def rows(self, indices: Indices) -> Costs:
-        if self.plan is None:
-            return self._exact_rows(indices, None)
-        from . import raster
-
-        ((chosen, _),) = self.a.rasterise([self.a.take(indices)], self.plan, 1)
-        block = raster.block_distances(chosen, slice(0, len(indices)), self._spans[1])
-        return self._patched(block.costs, indices)
+    def among(self, rows: Indices, columns: Indices) -> Costs:
+        """A part of the matrix, with no entry that is only a bound."""
+        costs = self.rows_in(columns, 1)(rows)
+        return np.where(costs & 1, costs, self._bounds.measured(rows, columns)) if self._bounds else costs
 
     def relative_risks(self, columns: Indices) -> Floats:
         """How risky the entry in `columns` is for each row, as a multiple of the usual risk."""
         return np.zeros(self.n) if self.plan is None else self._risks.relative(columns)
 
-    def _exact_rows(self, rows: Indices, out: Costs | None) -> Costs:
-        costs = np.empty((len(rows), self.n), np.uint16) if out is None else out[: len(rows)]
-        self._make_exact(costs, rows, np.arange(len(rows)), np.arange(self.n))
-        return costs
+    def _whole(self, threads: int) -> Block:
+        if self.plan is None:
+            return Block.of(mending.measured(self.a, self.b, self.noise / self.refined, threads))
+        from . import raster
 
-    def _patched(self, costs: Costs, rows: Indices) -> Costs:
-        """`costs`, with the doubtful entries of the suspects' rows and columns made exact."""
-        in_a, in_b = self._risks.suspects()
-        suspect = in_a[rows]
-        if suspect.any():
-            self._make_exact(costs, rows, np.flatnonzero(suspect), np.arange(self.n))
-        if in_b.any() and not suspect.all():
-            self._make_exact(costs, rows, np.flatnonzero(~suspect), np.flatnonzero(in_b))
-        return costs
+        whole, everything = raster.all_distances(self._spans[0], self._spans[1], threads), np.arange(self.n)
+        if self._risks.any_suspect:
+            return Block.of(self._mender.mended(whole.costs, everything, everything, threads))
+        return whole
 
-    def _make_exact(self, costs: Costs, rows: Indices, chosen: Indices, columns: Indices) -> None:
-        """Make the doubtful among `costs[chosen][:, columns]` exact. `costs` holds the matrix's `rows`."""
-        for start in range(0, len(columns), _PATCH_COLUMNS):
-            part = columns[start : start + _PATCH_COLUMNS]
-            wanted = np.ones((len(chosen), len(part)), bool)
-            if self.plan is not None:
-                wanted = self._risks.doubtful(rows[chosen], part)
-            i, j = wanted.any(axis=1), wanted.any(axis=0)
-            if i.any():
-                block = np.ix_(chosen[i], part[j])
-                distances: Floats = costs[block] / UNIT
-                a, b = self.a.take(rows[chosen[i]]), self.b.take(part[j])
-                a.fill_exactly(distances, wanted[i][:, j], b, 1, self.noise / self.refined)
-                costs[block] = np.rint(UNIT * distances)
+    # With `n` and `measure`, these two make it the `CostSource` of `pricing`.
+
+    def batch(self, columns: int) -> int:
+        if self.plan is None or self._risks.any_suspect:  # mending a batch takes a pass over its columns
+            return min(max(2**24 // columns // 64 * 64, 64), 1024)
+        return min(max(2**18 // columns // 16 * 16, 16), 256) if self._bounds else 64
+
+    def rows_in(self, columns: Indices | None, threads: int) -> Callable[[Indices], Costs]:
+        chosen = np.arange(self.n) if columns is None else columns
+        if self.plan is None:
+            return lambda rows: mending.measured(
+                self.a.take(rows), self.b.take(chosen), self.noise / self.refined, 1
+            )
+        plain = self._bounds.rows_in(columns) if self._bounds else self._overlaps_in(columns, threads)
+        return lambda rows: self._mender.mended(plain(rows), rows, chosen, 1)
+
+    def _overlaps_in(self, columns: Indices | None, threads: int) -> Callable[[Indices], Costs]:
+        from . import raster
+
+        def spans(regions: Regions, threads: int) -> Spans:
+            return regions.rasterise([regions], self.plan, threads)[0][0]
+
+        b = self._spans[1] if columns is None else spans(self.b.take(columns), threads)
+        return lambda rows: raster.all_distances(spans(self.a.take(rows), 1), b, 1).costs

@@ -98,5 +98,5 @@ def regret_terms(noise: float, solution: Solution) -> tuple[float, float]:
 def misleading_noise(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> float:
     """The rms error in a block of the matrix, less what whole rows and columns share: that moves no match."""
     exact = _reference(costs, rows.repeat(len(columns)), np.tile(columns, len(rows)), threads)
-    errors = costs.rows(rows)[:, columns] / UNIT - exact.reshape(len(rows), -1)
+    errors = costs.among(rows, columns) / UNIT - exact.reshape(len(rows), -1)
     return float((errors - errors.mean(axis=0) - errors.mean(axis=1, keepdims=True)).std())

@@ -13,8 +13,8 @@ import numpy as np
 
 from .. import _threads
 from .._types import UNIT, Costs, Floats, Indices, Progress
-from ..assignment import blockwise
-from .approximate import ApproximateCosts, RasterCache
+from ..assignment import pricing
+from .approximate import MAX_DENSE, ApproximateCosts, RasterCache
 from .audit import audit
 from .regions import RasterPlan, Regions
 
@@ -45,7 +45,7 @@ class Matching:
 
 def memory_needed(n: int, bytes_each: int) -> int:
     """About how many bytes matching n shapes takes, if so many go to each pair beside the matrix."""
-    return blockwise.memory_needed(n) + bytes_each * n
+    return max(2 * n * n * (n <= MAX_DENSE), pricing.memory_needed(n)) + bytes_each * n
 
 
 def target_noise(n: int, accuracy: float = Regions.accuracy) -> float:
@@ -53,22 +53,30 @@ def target_noise(n: int, accuracy: float = Regions.accuracy) -> float:
     return accuracy / 10 * math.sqrt(min(n, 2000))
 
 
-def match(a: Regions, b: Regions, threads: int, progress: Progress | None = None) -> Matching:
-    """Match two sets of equal size."""
+def match(
+    a: Regions, b: Regions, threads: int, progress: Progress | None = None, *, nearest: bool = False
+) -> Matching:
+    """Match two sets of equal size. The distances to the `nearest` shapes may be NaN unless asked for."""
     preparations: list[Callable[[], Any]] = [
         lambda: (RasterCache(a, "a"), RasterCache(b, "b")),
         lambda: a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], target_noise(len(a), a.accuracy)),
     ]
     with _threads.kept_threads():
         (first, second), plan = _threads.parallel_map(operator.call, preparations, threads)
-        found = match_on(plan, first, second, threads, progress)
+        found = match_on(plan, first, second, threads, progress, nearest=nearest)
     columns = np.empty_like(second.order)
     columns[first.order] = second.order[found.columns]
     return replace(found, columns=columns, prices=found.prices[second.order.argsort()])
 
 
 def match_on(
-    plan: RasterPlan | None, a: RasterCache, b: RasterCache, threads: int, progress: Progress | None = None
+    plan: RasterPlan | None,
+    a: RasterCache,
+    b: RasterCache,
+    threads: int,
+    progress: Progress | None = None,
+    *,
+    nearest: bool = False,
 ) -> Matching:
     """Match two sets, in their caches' orders, on `plan` or on a finer or wider one."""
     if len(a) <= _ALWAYS_EXACT:
@@ -76,7 +84,7 @@ def match_on(
     refined = 1.0
     while True:
         costs = ApproximateCosts(a, b, plan, target_noise(len(a), a.regions.accuracy), threads, refined)
-        solution = blockwise.solve(costs, threads, progress)
+        solution = costs.solve(threads, progress, minima=nearest)
         bias, coarseness = audit(costs, solution, threads)
         if coarseness <= 1 or costs.plan is None:
             break
@@ -88,10 +96,11 @@ def match_on(
     def corrected(entries: Indices | Costs) -> float:
         return min(max(float(entries.mean()) / UNIT - bias, 0.0), 1.0)
 
+    in_b, in_a = map(corrected, solution.minima) if solution.minima else (math.nan, math.nan)
     return Matching(
         distance=corrected(solution.costs),
         columns=solution.columns,
-        nearest_in_a=corrected(solution.column_minima),
-        nearest_in_b=corrected(solution.row_minima),
+        nearest_in_a=in_a,
+        nearest_in_b=in_b,
         prices=solution.prices / UNIT,
     )

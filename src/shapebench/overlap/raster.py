@@ -1,5 +1,6 @@
 """Sharing the kernels' work among threads. Importing this loads numba."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -63,7 +64,7 @@ def row_blocks(a: Spans, b: Spans, threads: int, small: bool) -> list[slice]:
     return blocks
 
 
-def empty_costs(n_rows: int, n_columns: int) -> Costs:
+def _empty_costs(n_rows: int, n_columns: int) -> Costs:
     """Room for `block_distances`, padded both ways."""
     shape = padded(n_rows), padded(n_columns)
     return aligned_empty(math.prod(shape)).reshape(shape)
@@ -71,5 +72,16 @@ def empty_costs(n_rows: int, n_columns: int) -> Costs:
 
 def block_distances(a: Spans, rows: slice, b: Spans, out: Costs | None = None) -> Block:
     """The distances from one of `row_blocks` to all of `b`, in multiples of 1 / UNIT."""
-    out = empty_costs(rows.stop - rows.start, len(b)) if out is None else out
+    out = _empty_costs(rows.stop - rows.start, len(b)) if out is None else out
     return overlaps.fill(out, a, rows, b)
+
+
+def all_distances(a: Spans, b: Spans, threads: int) -> Block:
+    room = _empty_costs(len(a), len(b))
+    blocks = parallel_map(
+        lambda rows: block_distances(a, rows, b, room[rows.start :]),
+        row_blocks(a, b, threads, small=False),
+        threads,
+    )
+    _, by_row, by_column = zip(*blocks, strict=True)
+    return Block(room[: len(a), : len(b)], np.concatenate(by_row), functools.reduce(np.minimum, by_column))

@@ -19,6 +19,10 @@ class RasterPlan(Protocol):
     def rows(self) -> int: ...
 
     @property
+    def heights(self) -> Indices:
+        """The rows as they lie, in (lines, columns): by what each one's ends are multiplied."""
+
+    @property
     def most_refinement(self) -> float: ...
 
     def serves(self, pilots: list[Any], planned: list[Any], /) -> bool:
@@ -36,7 +40,9 @@ class Regions(ABC):
 
     accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
     tolerances: ClassVar[tuple[float, float]] = 1e-6, 2e-3  # of a matrix's entries: the least, and the usual
-    reference_cost: ClassVar[float] = 1.5e5  # of one reference distance, in rows of one pair on a raster
+    reference_cost: ClassVar[float] = (
+        4e5  # of one reference distance, in pairs of spans of the overlap kernel
+    )
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod
@@ -80,9 +86,17 @@ class Regions(ABC):
         """Each set's spans, and each region's *risk*: about the most cells that the raster can get wrong in
         an overlap with it. The risk is infinite for a region that does not fit."""
 
+    def clipped(self, plan: Any) -> tuple[Self, Floats]:
+        """The parts that lie on a raster, if regions can be cut; and the share of area that each keeps."""
+        return self, np.ones(len(self))
+
     def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
         """Set `out` to the distances to all of `other`, each within `tolerance`."""
         self.fill_exactly(out, np.broadcast_to(True, out.shape), other, threads)
+
+    def extents(self, other: Self) -> tuple[Floats, Floats]:
+        """Both sets' `boxes`, perhaps along further axes. Where two are apart, the distance is 1."""
+        return self.boxes(), other.boxes()
 
     def locality_order(self) -> Indices:
         """An order in which like regions are neighbours, which makes the overlap kernel quicker."""
@@ -94,7 +108,7 @@ class Regions(ABC):
         """Set `out[i, j]` wherever `wanted[i, j]`: to the reference distance, or as `entries` gives it."""
         if not wanted.any():
             return
-        (low, high), (other_low, other_high) = (np.split(s.boxes().T, 2) for s in (self, other))
+        (low, high), (other_low, other_high) = (np.split(boxes.T, 2) for boxes in self.extents(other))
         for start in range(0, len(self), step := max(1, 2**20 // len(other))):
             part = slice(start, start + step)
             near = wanted[part].copy()

@@ -22,14 +22,22 @@ _Mask = NDArray[np.bool_]
 ALLOWANCE = 4e-4
 
 _HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
+_MENDING = 8  # what one of many doubtful pairs costs, in pairs of the raster
+
+
+def doubtful(a: tuple[Singles, Singles], b: tuple[Singles, Singles], harmless: float) -> _Mask:
+    """The pairs whose risk is not harmless, from each set's risks and areas, in cells."""
+    (cells, areas), (other_cells, other_areas) = a, b
+    spare, other_spare = 2 * harmless * areas - cells, 2 * harmless * other_areas - other_cells
+    return np.asarray((other_cells >= spare[:, None]) & (cells[:, None] >= other_spare))
 
 
 class Risks:
     """The risks of two sets, on a raster that was planned for an rms error of `noise`.
 
     Risky shapes could mislead the matching, and no audit of the matched pairs would show the pair that was
-    passed over. So the riskiest are *suspects*, and their *doubtful* pairs must be made exact. Not all their
-    pairs are doubtful: a small shape beside a large one is harmless.
+    passed over. So the riskiest are *suspects*, and their *doubtful* pairs must be measured again. Not all
+    their pairs are doubtful: a small shape beside a large one is harmless.
 
     A method that takes a `refinement` answers for a raster that is so many times finer.
     """
@@ -37,14 +45,14 @@ class Risks:
     def __init__(self, rasters: list[tuple[Spans, Singles]], noise: float) -> None:
         self.noise, self.n = noise, len(rasters[0][0])
         self.cells = np.array([risks for _, risks in rasters])  # each of these has a row for a and one for b
-        self.areas = np.array([spans.areas[: self.n] for spans, _ in rasters])
-        self.shares = np.divide(self.cells, self.areas.clip(1), dtype=np.float32)
+        self.areas = np.array([spans.areas[: self.n] for spans, _ in rasters], np.float32)
+        self.shares = self.cells / self.areas.clip(1)
         self._rising = np.sort(self.shares, axis=None)
         self.usual, worst = float(self._rising[self.n]), float(self._rising[-1])
         self.all_fit = worst < math.inf
-        self.any_suspect = worst >= self._harmless(1) and worst >= self._least_suspect(1)
+        self.any_suspect = worst >= self.harmless(1) and worst >= self._least_suspect(1)
 
-    def _harmless(self, refinement: float) -> float:
+    def harmless(self, refinement: float = 1) -> float:
         """The risk up to which errors are the common noise that the audit allows for."""
         return min(max(2 * self.usual, 10 * self.noise * refinement), _HIGHEST * refinement)
 
@@ -54,7 +62,7 @@ class Risks:
         One shape moves the mean by at most its risk over n. So shapes above the harmless are let through, the
         least risky first, until they have used up the `ALLOWANCE`.
         """
-        harmless, highest = self._harmless(refinement), _HIGHEST * refinement
+        harmless, highest = self.harmless(refinement), _HIGHEST * refinement
         above = self._rising[self._rising.searchsorted(np.float32(harmless)) :]
         beyond = above[(above - harmless).cumsum() > ALLOWANCE * self.n * refinement]
         return min(float(beyond[0]), highest) if len(beyond) else highest
@@ -63,17 +71,20 @@ class Risks:
         return np.asarray(self.shares >= self._least_suspect(refinement))
 
     def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> _Mask:
-        cells = self.cells[0, rows, None] + self.cells[1, columns]
-        areas = np.maximum(self.areas[0, rows, None], self.areas[1, columns])
-        return np.asarray(cells >= 2 * self._harmless(refinement) * areas)
+        first, second = ((self.cells[k, some], self.areas[k, some]) for k, some in enumerate((rows, columns)))
+        return doubtful(first, second, self.harmless(refinement))
 
     def relative(self, columns: Indices) -> Floats:
         """For each shape of a and its match in b, the greater risk of the two, as a multiple of the usual."""
         greater: Floats = np.maximum(self.shares[0], self.shares[1, columns], dtype=float)
         return greater / min(self.usual, _HIGHEST)
 
-    def best_refinement(self, plan: RasterPlan, reference_cost: float) -> float:
-        """How much finer than `plan` a raster is cheapest, counting the pairs that must be exact."""
+    def best_refinement(self, plan: RasterPlan, work: float, reference_cost: float) -> float:
+        """How much finer than `plan` a raster is cheapest, counting the doubtful pairs.
+
+        A pair takes `work` on this raster. Many doubtful ones are measured together, far more cheaply than
+        each alone.
+        """
         if not self.any_suspect:
             return 1
         some = np.arange(0, self.n, math.ceil(self.n / 128))
@@ -82,7 +93,11 @@ class Risks:
             in_a, in_b = map(np.flatnonzero, self.suspects(refinement))
             by_row = self.doubtful(in_a[:: len(in_a) // 128 + 1], some, refinement)
             by_column = self.doubtful(some, in_b[:: len(in_b) // 128 + 1], refinement)
-            patched = sum(len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s))
-            return float(refinement * plan.rows * (self.n + 600) + patched * reference_cost)
+            patched = self.n * sum(
+                len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s)
+            )
+            return float(
+                refinement * work * self.n * (self.n + 600) + patched * min(reference_cost, _MENDING * work)
+            )
 
         return min((2.0**k for k in range(max(0, int(math.log2(plan.most_refinement))) + 1)), key=cost)

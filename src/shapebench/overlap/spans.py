@@ -6,12 +6,14 @@ shapes at once, shapes go in *groups* of LANES. An *item* holds one span of one 
 as LANES left ends and then LANES right ends.
 """
 
+import functools
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Indices
+from .._types import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,17 @@ class Spans:
     @property
     def n_items(self) -> int:
         return int(self.claimed[0])
+
+    @functools.cached_property
+    def depths(self) -> Floats:
+        """The mean number of items in each row, over a few groups."""
+        return np.asarray(
+            np.diff(self.offsets[len(self.offsets) // 8 :: len(self.offsets) // 4 + 1]).mean(axis=0)
+        )
+
+    def work(self, other: Self) -> float:
+        """About how many pairs of spans a pair of shapes has."""
+        return max(float(self.depths @ other.depths), 1.0)
 
     def __len__(self) -> int:
         return self.n

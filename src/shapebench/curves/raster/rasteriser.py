@@ -9,8 +9,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from ..._threads import parallel_map
 from ..._types import Singles
 from ...overlap import raster
+from ...overlap._native import merge_touching
 from ...overlap.kernels import LANES, staging
 from ...overlap.kernels.compilation import kernel
 from ...overlap.kernels.vectors import I64, Value, aligned, fetch, moved, operation, pointer, scratch
@@ -19,6 +21,7 @@ from .._native import SPLINE_ADDRESS, ScanGrid
 from ..polygons import PolygonSet, Spline
 from . import tracing
 
+_TANGLED = 3  # items in an average row
 _NO_SPLINE = Spline(False, np.empty((0, 4)), np.empty((0, 4)))
 
 
@@ -39,9 +42,10 @@ def rasterise(sets: list[PolygonSet], grid: ScanGrid, threads: int) -> list[Rast
     def fill(k: int, part: slice, out: Spans) -> None:
         _fill(out, travels[k], part.start, sets[k].take(part), grid)
 
-    return list(
-        map(Raster, raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads), travels)
-    )
+    found = raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads)
+    tangled = [spans for spans in found if spans.n_items * LANES > _TANGLED * len(spans.areas) * grid.rows]
+    parallel_map(merge_touching, tangled, threads)
+    return list(map(Raster, found, travels))
 
 
 def _fill(out: Spans, travel: Singles, first: int, polygons: PolygonSet, grid: ScanGrid) -> None:

@@ -88,6 +88,10 @@ class RayPlan:
         return self.grid.rows
 
     @property
+    def heights(self) -> Indices:
+        return np.ones(self.grid.size[::-1], np.int64)
+
+    @property
     def most_refinement(self) -> float:
         return max(_MOST_ROWS / self.rows, 1)
 

@@ -1,0 +1,12 @@
+// This module's scans, compiled for each instruction set.
+#pragma once
+
+#include <vector>
+#ifdef __ARM_NEON
+#include <arm_neon.h>
+#endif
+
+#include "signature_block.hpp"
+#include "span_groups.hpp"
+#define SHAPEBENCH_SCANS "overlap/scans.inc"
+#include "common/dispatch.hpp"

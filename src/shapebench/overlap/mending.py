@@ -1,0 +1,132 @@
+"""Measuring again the pairs that a raster cannot resolve.
+
+A few are measured one by one. Many get a raster of their own, which is planned for their shapes alone: the
+small ones of a set, say. Those that are doubtful there too are mended in turn. A shape that reaches far
+beyond the others, as one with a spike does, is cut to the raster.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import UNIT, Costs, Floats, Indices, Singles
+from . import risk
+from .regions import RasterPlan, Regions
+from .spans import Spans
+
+_Mask = NDArray[np.bool_]
+
+_SIDE = 2048  # rows and columns that are handled at once
+_PILOTS = 6
+_MANY = 4  # pairs for each shape; so many cost about as much as a raster does
+_FINER = 2.5  # times less noise on each further raster
+_DEEPEST = 6
+
+
+def measured(a: Regions, b: Regions, noise: float, threads: int, wanted: _Mask | None = None) -> Costs:
+    """Reference distances, with an rms error of at most `noise`: all, or those that are `wanted`."""
+    costs = np.empty((len(a), len(b)), np.uint16)
+    for start in range(0, len(a), step := _SIDE**2 // len(b) + 1):
+        rows = slice(start, start + step)
+        distances = np.zeros(costs[rows].shape)
+        chosen = np.ones(distances.shape, bool) if wanted is None else wanted[rows]
+        a.take(rows).fill_exactly(distances, chosen, b, threads, noise)
+        costs[rows] = np.rint(UNIT * distances)
+    return costs
+
+
+@dataclass(frozen=True, eq=False)
+class Mender:
+    """Mends the matrix of `a` and `b`, whose raster has these `risks`. If `odd`, so are the mended costs."""
+
+    a: Regions
+    b: Regions
+    risks: risk.Risks
+    noise: float
+    odd: bool
+
+    def mended(self, costs: Costs, rows: Indices, columns: Indices, threads: int) -> Costs:
+        """The `costs` of some rows and columns, with the suspects' doubtful entries replaced."""
+        if not self.risks.any_suspect:
+            return costs
+        in_a, in_b = self.risks.suspects()
+        for down, across in ((in_a[rows], np.ones(len(columns), bool)), (~in_a[rows], in_b[columns])):
+            for i, j in itertools.product(_pieces(down), _pieces(across)):
+                wanted = self.risks.doubtful(rows[i], columns[j])
+                if wanted.any():
+                    a, b, block = self.a.take(rows[i]), self.b.take(columns[j]), np.ix_(i, j)
+                    self._replace(part := costs[block], wanted, a, b, threads)
+                    costs[block] = part
+        return costs
+
+    def _replace(
+        self, costs: Costs, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int = 1
+    ) -> None:
+        rows, columns = (np.flatnonzero(wanted.any(axis=axis)) for axis in (1, 0))
+        a, b, block = a.take(rows), b.take(columns), np.ix_(rows, columns)
+        found = self._costs(wanted := wanted[block], a, b, threads, depth)
+        costs[block] = np.where(wanted, found | self.odd, costs[block])
+
+    def _costs(self, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int) -> Costs:
+        """Where `wanted`, each is a reference distance, or is from a raster on which its risk is harmless."""
+        count = np.count_nonzero(wanted)
+        many = count > _MANY * sum(wanted.shape) and depth < _DEEPEST
+        first = a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], self.noise / _FINER**depth) if many else None
+        if not (plan := first and first.widened([a, b])):
+            return measured(a, b, self.noise, threads, wanted)
+        first_side, second_side = (_Rasterised.of(side, plan, threads) for side in (a, b))
+        left = wanted & first_side.doubtful(second_side, self.risks.harmless())
+        if np.count_nonzero(left) > 0.9 * count:  # not worth its overlaps
+            del first_side, second_side
+            return self._costs(
+                wanted, a, b, threads, depth + 1 if plan.most_refinement > _FINER else _DEEPEST
+            )
+        costs = first_side.costs(second_side, threads)
+        del first_side, second_side
+        if left.any():
+            self._replace(costs, left, a, b, threads, depth + 1)
+        return costs
+
+
+class _Rasterised(NamedTuple):
+    """A set on a raster, on which these `shares` of its regions' areas lie. `cells` are their risks."""
+
+    spans: Spans
+    cells: Singles
+    shares: Floats
+
+    @classmethod
+    def of(cls, regions: Regions, plan: RasterPlan, threads: int) -> Self:
+        ((spans, cells),), shares = regions.rasterise([regions], plan, threads), np.ones(len(regions))
+        if np.isinf(cells).any():
+            parts, shares = regions.clipped(plan)
+            if parts is not regions:
+                ((spans, cells),) = regions.rasterise([parts], plan, threads)
+        return cls(spans, cells, shares)
+
+    def areas(self) -> Singles:
+        """In cells, with what was cut off."""
+        return np.asarray(self.spans.areas[: len(self.spans)] / self.shares.clip(1e-12), np.float32)
+
+    def doubtful(self, other: Self, harmless: float) -> _Mask:
+        """Two regions that were both cut may overlap beyond the raster."""
+        on_it = risk.doubtful((self.cells, self.areas()), (other.cells, other.areas()), harmless)
+        return on_it | ((self.shares < 1)[:, None] & (other.shares < 1))
+
+    def costs(self, other: Self, threads: int) -> Costs:
+        from . import raster
+
+        costs = raster.all_distances(self.spans, other.spans, threads).costs
+        if min(self.shares.min(), other.shares.min()) < 1:  # what was cut off belongs to the union
+            index, kept = 1 - costs / UNIT, [side.areas() * side.shares for side in (self, other)]
+            both = index / (1 + index) * np.add.outer(*kept)
+            costs[:] = np.rint(UNIT * (1 - both / (np.add.outer(self.areas(), other.areas()) - both).clip(1)))
+        return costs
+
+
+def _pieces(chosen: _Mask) -> list[Indices]:
+    indices = np.flatnonzero(chosen)
+    return [indices[start : start + _SIDE] for start in range(0, len(indices), _SIDE)]
