@@ -17,20 +17,23 @@ from workloads import model
 ROOT = Path(__file__).parents[1]
 RELEASE = "27f6d99"
 
-# A later release also finds the distance, so its time without rounds is taken off.
+# In 0.3.0 a comparison is its rounds. Now it also finds the distance, so the rounds are called alone.
 PROGRAM = r"""
 import re, sys, time, numpy as np, shapebench as sb
 with np.load(sys.argv[1]) as file:
     a, b = (sb.PointDistributionModel(mean, covariance, closed=bool(file["closed"]))
             for mean, covariance in zip(file["means"], file["covariances"]))
-def timed(n, rounds):
-    start = time.perf_counter()
-    score = sb.compare(a, b, n_samples=n, rounds=rounds, rng=0)
-    return time.perf_counter() - start, score
-timed(100, 1)
-seconds, score = timed(60_000, 1)
-seconds -= 0 if sb.__version__ == "0.3.0" else timed(60_000, 0)[0]
-print(seconds, score.delta_b, 1024 * int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]))
+def one_round(n):
+    if sb.__version__ == "0.3.0":
+        return sb.compare(a, b, n_samples=n, rounds=1, rng=0, threads=2)
+    from shapebench._progress import Meter
+    from shapebench.benchmark import rounds, settings
+    chosen = settings.Settings.of(a, {"n_samples": n, "rounds": 1, "rng": 0})
+    return rounds.compare_by_rounds(a, b, chosen, None, 2, Meter(3, None))[0]
+one_round(100)
+start, delta_b = time.perf_counter(), one_round(60_000).delta_b
+print(time.perf_counter() - start, delta_b, 1024 * int(re.search(r"VmHWM:\s*(\d+)",
+open("/proc/self/status").read())[1]))
 """
 
 
@@ -50,7 +53,7 @@ def release():
 # The truth; then the model's spread, and its shift in the mean shape's rms radii.
 CASES = {
     "equal": [("kidney", "built-in", 1, 0), ("callosum", "real", 1, 0), ("hand", "built-in", 1, 0)],
-    "different": [("femur", "real", 0.6, 0), ("kidney", "built-in", 0.6, 0.15)],
+    "different": [("femur", "real", 0.6, 0), ("kidney", "built-in", 1, 0.1)],
 }
 
 

@@ -75,7 +75,7 @@ def test_twins_that_the_grid_cannot_see_still_find_each_other():
 def shortlists(request, monkeypatch):
     """Sets of any size are matched as large ones are."""
     monkeypatch.setattr(approximate, "MAX_DENSE", 0)
-    monkeypatch.setattr(bounds, "_is_quicker", lambda *_: request.param == "bounds")
+    monkeypatch.setattr(bounds, "_cost_without", lambda *_: np.inf if request.param == "bounds" else 0)
 
 
 @pytest.mark.parametrize(("spread", "shift"), [(1, 0), (0.3, 0), (2, 0.03), (0, 0)])

@@ -32,8 +32,9 @@ def memory_needed(n: int) -> int:
     return n * (7 * _usual_length(n) + 500) + 4 * min(n, _GUIDES[1]) ** 2
 
 
-def _usual_length(n: int) -> int:
-    return min(max(n // 48, _SHORTLIST[0]), _SHORTLIST[1])
+def _usual_length(n: int, bounded: bool = False) -> int:
+    """Bounds are cheap to make again, so their lists are shorter."""
+    return min(max(n // (96 if bounded else 32), _SHORTLIST[0]), _SHORTLIST[1])
 
 
 def solve(source: CostSource, threads: int, progress: Progress | None = None, *, minima: bool) -> Solution:
@@ -62,7 +63,7 @@ class _Shortlists:
         self.whole_rows = source.rows_in(None, threads)
         self.prices, self.ceilings = self._first_prices(), np.empty(source.n, np.int32)
         self.solver = _native.SparseMatch(source.measure, self.prices, GAP)
-        self.usual_length = _usual_length(source.n)
+        self.usual_length = _usual_length(source.n, source.measure is not None)
         self.most_length = 4 * self.usual_length
 
     def admit(self) -> Values:

@@ -17,77 +17,84 @@ from . import _native
 from .buffers import aligned_empty
 from .spans import Spans
 
-_CELLS_PER_ROOT = 7  # of a shape's number of spans
+_CELLS_PER_ROOT = 5, 9, 16  # of a shape's number of spans: the signatures that are tried
 _CELLS_PER_SPAN = 3  # across a band
 _LEAST_DOUBT = 5  # pairs of a row, even between like models
 _TRIAL = 64, 512  # shapes of each set: the least and the most
 
 
 class Bounds:
-    """`rows_in` gives bounds, which are even. `measure` and `measured` give distances, which are odd."""
+    """`rows_in` gives bounds, which are even. `measure` and `measured` give distances, which are odd.
+
+    Of a few lengths of signature, it has the one with the least `cost`. Costs are rough nanoseconds for one
+    row: they decide how a matching is found, and never how well.
+    """
 
     def __init__(self, a: Spans, b: Spans, heights: Indices, threads: int) -> None:
-        work, cells = (a.depths + b.depths) / 2, _cells(a, b)
-        deep = max(work.sum() / max(np.count_nonzero(work > 0.5), 1), 1)  # spans in a row that has any
-        bands = _bands(work.reshape(heights.shape), cells / (_CELLS_PER_SPAN * deep))
-        scheme = _native.Scheme(a, b, bands, heights, cells)
-        self.n = len(a)
-        (self._a, self._a_signatures), (self._b, self._b_signatures) = parallel_map(
-            lambda spans: (_by_shape(spans), _native.Signatures(spans, scheme)), [a, b], threads
-        )
+        self.n, self.cost = len(a), math.inf
+        self._a, self._b = parallel_map(_by_shape, [a, b], threads)
         self.measure = self._a.measure(self._b)
+        m = min(max(self.n // 64, _TRIAL[0]), _TRIAL[1], self.n)
+        some = np.arange(m) * self.n // m
+        trial = blockwise.solve_roughly(self.measured(some, some))
+        for cells in _lengths(a, b):
+            if _cost(a, b, cells, _LEAST_DOUBT) >= self.cost:
+                break
+            signatures = _signatures(a, b, heights, cells, threads)
+            # The pairs of a row that the bound leaves in doubt grow about as a power of the number of shapes.
+            values = _bounds(signatures[0], some, signatures[1].take(some), m) + trial.prices
+            doubt = (np.count_nonzero(values <= trial.levels[:, None]) / m) ** math.log(self.n, max(m, 2))
+            if (cost := _cost(a, b, cells, doubt)) < self.cost:
+                self._signatures, self.cost = signatures, cost
 
     @classmethod
     def if_useful(cls, a: Spans, b: Spans, heights: Indices, threads: int) -> Self | None:
         """None if it would be quicker to measure every pair."""
-        if not _is_quicker(a, b, _LEAST_DOUBT):
+        if _cost(a, b, _lengths(a, b)[0], _LEAST_DOUBT) >= _cost_without(a, b):
             return None
         bounds = cls(a, b, heights, threads)
-        return bounds if _is_quicker(a, b, bounds.likely_doubt()) else None
+        return bounds if bounds.cost < _cost_without(a, b) else None
 
     def rows_in(self, columns: Indices | None) -> Callable[[Indices], Costs]:
-        b, n = (
-            (self._b_signatures, self.n)
-            if columns is None
-            else (self._b_signatures.take(columns), len(columns))
-        )
-
-        def rows(indices: Indices) -> Costs:
-            out = np.empty((len(indices), n + -n % 16), np.uint16)
-            self._a_signatures.fill_bounds(indices, b, out)
-            return out[:, :n]
-
-        return rows
+        a, b = self._signatures
+        chosen, n = (b, self.n) if columns is None else (b.take(columns), len(columns))
+        return lambda rows: _bounds(a, rows, chosen, n)
 
     def measured(self, rows: Indices, columns: Indices) -> Costs:
         return self._a.measured(rows, self._b, columns)
 
-    def likely_doubt(self) -> float:
-        """About how many pairs of a row the bound will not rule out, at the best matching's prices.
 
-        That is counted in a matching of a few shapes, and taken to grow as a power of their number.
-        """
-        m = min(max(self.n // 64, _TRIAL[0]), _TRIAL[1], self.n)
-        some = np.arange(m) * self.n // m
-        found = blockwise.solve_roughly(self.measured(some, some))
-        doubt = np.count_nonzero(self.rows_in(some)(some) + found.prices <= found.levels[:, None]) / m
-        return float(doubt ** (math.log(self.n) / math.log(m)))
+def _cost_without(a: Spans, b: Spans) -> float:
+    return len(a) * (1.5 + 0.02 * a.work(b))
 
 
-def _cells(a: Spans, b: Spans) -> int:
-    return 8 * math.ceil(_CELLS_PER_ROOT * math.sqrt((a.depths + b.depths).sum() / 2) / 8 + 0.01)
+def _cost(a: Spans, b: Spans, cells: int, doubt: float) -> float:
+    spans = float((a.depths + b.depths).sum()) / 2
+    one_pair = 60 + 0.05 * a.work(b) + 0.25 * spans
+    return 15_000 + 12 * spans + len(a) * (0.4 + 0.006 * cells) + (40 + 6 * doubt) * one_pair
 
 
-def _is_quicker(a: Spans, b: Spans, doubt: float) -> bool:
-    """From rough costs of one row, in nanoseconds. They decide how a matching is found, never how well."""
-    n, work, spans = len(a), a.work(b), (a.depths + b.depths).sum() / 2
-    one_pair = 60 + 0.05 * work + 0.25 * spans
-    bounded = 15_000 + 12 * spans + n * (0.4 + 0.006 * _cells(a, b)) + (40 + 4 * doubt) * one_pair
-    return bool(bounded < n * (1.5 + 0.02 * work))
+def _lengths(a: Spans, b: Spans) -> list[int]:
+    root = math.sqrt((a.depths + b.depths).sum() / 2)
+    return [8 * math.ceil(per_root * root / 8 + 0.01) for per_root in _CELLS_PER_ROOT]
 
 
 def _by_shape(spans: Spans) -> _native.ShapeSpans:
     return _native.ShapeSpans(spans, aligned_empty(_native.ShapeSpans.room(spans)))
+
+
+def _bounds(a: _native.Signatures, rows: Indices, b: _native.Signatures, n: int) -> Costs:
+    out = np.empty((len(rows), n + -n % 16), np.uint16)
+    a.fill_bounds(rows, b, out)
+    return out[:, :n]
+
+
+def _signatures(a: Spans, b: Spans, heights: Indices, cells: int, threads: int) -> list[_native.Signatures]:
+    work = (a.depths + b.depths) / 2
+    deep = max(work.sum() / max(np.count_nonzero(work > 0.5), 1), 1)  # spans in a row that has any
+    bands = _bands(work.reshape(heights.shape), cells / (_CELLS_PER_SPAN * deep))
+    scheme = _native.Scheme(a, b, bands, heights, cells)
+    return parallel_map(lambda spans: _native.Signatures(spans, scheme), [a, b], threads)
 
 
 def _bands(work: Floats, count: float) -> Indices:
