@@ -68,9 +68,7 @@ class ApproximateCosts:
                 require_finite()
                 plan, widened = plan.widened([self.a, self.b]), True
                 continue
-            refinement = self._risks.best_refinement(
-                plan, self._spans[0].work(self._spans[1]), self.a.reference_cost
-            )
+            refinement = self._risks.best_refinement(plan)
             if refinement == 1 or not (finer := plan.finer(refinement)):
                 break
             plan = finer

@@ -40,9 +40,6 @@ class Regions(ABC):
 
     accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
     tolerances: ClassVar[tuple[float, float]] = 1e-6, 2e-3  # of a matrix's entries: the least, and the usual
-    reference_cost: ClassVar[float] = (
-        4e5  # of one reference distance, in pairs of spans of the overlap kernel
-    )
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod

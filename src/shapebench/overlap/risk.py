@@ -79,12 +79,8 @@ class Risks:
         greater: Floats = np.maximum(self.shares[0], self.shares[1, columns], dtype=float)
         return greater / min(self.usual, _HIGHEST)
 
-    def best_refinement(self, plan: RasterPlan, work: float, reference_cost: float) -> float:
-        """How much finer than `plan` a raster is cheapest, counting the doubtful pairs.
-
-        A pair takes `work` on this raster. Many doubtful ones are measured together, far more cheaply than
-        each alone.
-        """
+    def best_refinement(self, plan: RasterPlan) -> float:
+        """How much finer than `plan` a raster is cheapest, counting the pairs that must be mended."""
         if not self.any_suspect:
             return 1
         some = np.arange(0, self.n, math.ceil(self.n / 128))
@@ -93,11 +89,7 @@ class Risks:
             in_a, in_b = map(np.flatnonzero, self.suspects(refinement))
             by_row = self.doubtful(in_a[:: len(in_a) // 128 + 1], some, refinement)
             by_column = self.doubtful(some, in_b[:: len(in_b) // 128 + 1], refinement)
-            patched = self.n * sum(
-                len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s)
-            )
-            return float(
-                refinement * work * self.n * (self.n + 600) + patched * min(reference_cost, _MENDING * work)
-            )
+            patched = sum(len(s) * part.mean() for s, part in ((in_a, by_row), (in_b, by_column)) if len(s))
+            return float(refinement * (self.n + 600) + _MENDING * patched)
 
         return min((2.0**k for k in range(max(0, int(math.log2(plan.most_refinement))) + 1)), key=cost)

@@ -39,7 +39,7 @@ _FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single
 class MeshSet(Regions):
     """Every distance between meshes is measured with rays, the reference ones too. Numba loads for that."""
 
-    accuracy, tolerances, reference_cost, raster_bytes = 2e-4, (1e-4, 5e-3), 1e7, 40_000
+    accuracy, tolerances, raster_bytes = 2e-4, (1e-4, 5e-3), 40_000
 
     @abstractmethod
     def __iter__(self) -> Iterator[Mesh]: ...
