@@ -5,15 +5,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from shapebench.assignment.blockwise import MAX_DENSE
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from workloads import in_new_process
 
 SIZES = {
-    "kidney": (500, 1000, 2000, 4000, 8000, 10_000, 20_000, 50_000),
-    "hand": (500, 1000, 2000, 4000, 8000, 10_000, 20_000),
+    "kidney": (500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000),
+    "hand": (500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000),
 }
 
 
@@ -37,7 +35,6 @@ def main(path):
         panels, ("seconds: distance and one round", "the process's peak memory, MB"), strict=True
     ):
         panel.set(xlabel="N", ylabel=label)
-        panel.axvline(MAX_DENSE, color="grey", linestyle=":", label="dense to sparse")
     panels[0].legend(frameon=False)
     panels[1].set_ylim(bottom=0)
     figure.savefig(path, dpi=100)

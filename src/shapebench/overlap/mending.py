@@ -21,7 +21,10 @@ _Mask = NDArray[np.bool_]
 
 _SIDE = 2048  # rows and columns that are handled at once
 _PILOTS = 6
-_MANY = 4  # pairs for each shape; so many cost about as much as a raster does
+_MANY, _ROWS_PER_PAIR = (
+    4,
+    2000,
+)  # rasterising a shape costs about so many pairs, and one more for so many rows
 _FINER = 2.5  # times less noise on each further raster
 _DEEPEST = 6
 
@@ -75,7 +78,8 @@ class Mender:
         count = np.count_nonzero(wanted)
         many = count > _MANY * sum(wanted.shape) and depth < _DEEPEST
         first = a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], self.noise / _FINER**depth) if many else None
-        if not (plan := first and first.widened([a, b])):
+        plan = first and first.widened([a, b])
+        if not plan or count <= (_MANY + plan.rows / _ROWS_PER_PAIR) * sum(wanted.shape):
             return measured(a, b, self.noise, threads, wanted)
         first_side, second_side = (_Rasterised.of(side, plan, threads) for side in (a, b))
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
