@@ -193,9 +193,9 @@ private:
         Value* const price = price_.data();
         while (free_.size() > stragglers()) {
             // A row with no second choice must not bid so high that precision, or range, is lost.
-            const Value epsilon = epsilon_, highest_bid = !Rows::dense ? most_rise_
-                                                          : floating   ? 1024 * usual_epsilon_
-                                                                       : unreachable<Value>;
+            const Value epsilon = epsilon_, highest_bid = floating      ? 1024 * usual_epsilon_
+                                                          : Rows::dense ? 1 << 17
+                                                                        : most_rise_;
             const std::size_t count = free_.size();
             std::size_t displaced = 0, n_stale = 0;
             const auto double_push = [&](int row) {
