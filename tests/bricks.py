@@ -66,7 +66,11 @@ class Boxes(Regions):
     @classmethod
     def plan(cls, pilots, noise):
         whole = all(np.isin(pilot.corners, range(SIDE + 1)).all() for pilot in pilots)
-        return SimpleNamespace(rows=SIDE**2, most_refinement=1) if whole else None
+        return (
+            SimpleNamespace(rows=SIDE**2, heights=np.ones((SIDE**2, 1), int), most_refinement=1)
+            if whole
+            else None
+        )
 
     @classmethod
     def rasterise(cls, sets, plan, threads):

@@ -79,9 +79,8 @@ class ApproximateCosts:
         self._bounds: Bounds | None = None
         if plan is None:
             return
-        if (
-            self.n > MAX_DENSE or not self._risks.any_suspect
-        ):  # shortlists have suspects mended more than once
+        # On shortlists, the suspects would be mended more than once.
+        if self.n > MAX_DENSE or not self._risks.any_suspect:
             self._bounds = Bounds.if_useful(self._spans[0], self._spans[1], plan.heights, threads)
             self.measure = self._bounds.measure if self._bounds else None
         self._mender = mending.Mender(self.a, self.b, self._risks, noise / refined, odd=bool(self._bounds))
