@@ -70,8 +70,8 @@ def _cost_without(a: Spans, b: Spans) -> float:
 
 def _cost(a: Spans, b: Spans, cells: int, doubt: float) -> float:
     spans = float((a.depths + b.depths).sum()) / 2
-    one_pair = 60 + 0.05 * a.work(b) + 0.25 * spans
-    return 15_000 + 12 * spans + len(a) * (0.4 + 0.006 * cells) + (40 + 6 * doubt) * one_pair
+    one_pair = 60 + 0.05 * a.work(b) + 0.45 * spans
+    return 15_000 + 20 * spans + len(a) * (0.4 + 0.006 * cells) + (40 + 6 * doubt) * one_pair
 
 
 def _lengths(a: Spans, b: Spans) -> list[int]:
