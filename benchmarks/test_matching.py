@@ -7,7 +7,7 @@ import pytest
 
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, SOURCES, model, narrowed, polygons, seconds
+from workloads import ANATOMIES, NOT_MET, SOURCES, model, narrowed, polygons, seconds
 
 SIDES = 96, 128, 160, 192, 256, 320, 384
 
@@ -25,7 +25,7 @@ def smallest_side(sets):
     return side
 
 
-@pytest.mark.xfail(reason="the target is not met")
+@NOT_MET
 @pytest.mark.parametrize("spread", [1, 0.6], ids=["equal", "narrowed"])
 @pytest.mark.parametrize("source", SOURCES)
 def test_matching_against_masks(source, spread, note):

@@ -9,7 +9,7 @@ import shapely
 import figures
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, SOURCES, model, polygons, seconds
+from workloads import ANATOMIES, NOT_MET, SOURCES, model, polygons, seconds
 
 TOLERANCE = 2e-3
 SAMPLE = 500  # rows, and columns, whose exact distances judge both sides
@@ -20,7 +20,7 @@ def simple_ones(shapes):
     return np.flatnonzero(shapely.is_simple(shapely.linearrings(shapes)))[:SAMPLE]
 
 
-@pytest.mark.xfail(reason="the target is not met")
+@NOT_MET
 @pytest.mark.parametrize("source", SOURCES)
 def test_the_matrix_against_masks(source, note):
     ratios = []

@@ -7,12 +7,16 @@ import sys
 import textwrap
 import time
 
+import pytest
+
 import real_data
 import shapebench as sb
 from shapebench.curves import polylines, splines
 
 ANATOMIES = ["kidney", "callosum", "femur", "hand"]
 SOURCES = ["built-in", "real"]
+
+NOT_MET = pytest.mark.xfail(reason="the target is not met")
 
 
 def model(name, source):
