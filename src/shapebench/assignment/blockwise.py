@@ -21,7 +21,9 @@ class CostSource(Protocol):
     """An n × n matrix. If it has a `measure`, its even costs are only lower bounds."""
 
     n: int
-    measure: Measure | None
+
+    @property
+    def measure(self) -> Measure | None: ...
 
     def batch(self, columns: int) -> int:
         """How many rows are best made at once."""

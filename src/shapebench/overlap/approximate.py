@@ -75,14 +75,12 @@ class ApproximateCosts:
         if plan is None:
             require_finite()
         self.plan = plan
-        self.measure: blockwise.Measure | None = None
         self._bounds: Bounds | None = None
         if plan is None:
             return
         # On shortlists, the suspects would be mended more than once.
         if self.n > MAX_DENSE or not self._risks.any_suspect:
             self._bounds = Bounds.if_useful(self._spans[0], self._spans[1], plan.heights, threads)
-            self.measure = self._bounds.measure if self._bounds else None
         self._mender = mending.Mender(self.a, self.b, self._risks, noise / refined, odd=bool(self._bounds))
 
     def solve(
@@ -111,7 +109,11 @@ class ApproximateCosts:
             return Block.of(self._mender.mended(whole.costs, everything, everything, threads))
         return whole
 
-    # With `n` and `measure`, these two make it the `CostSource` of `pricing`.
+    # With `n`, these three make it the `CostSource` of `pricing`.
+
+    @property
+    def measure(self) -> blockwise.Measure | None:
+        return self._bounds.measure if self._bounds else None
 
     def batch(self, columns: int) -> int:
         if self.plan is None or self._risks.any_suspect:  # mending a batch takes a pass over its columns

@@ -64,18 +64,22 @@ class Bounds:
         return self._a.measured(rows, self._b, columns)
 
 
+def _spans_each(a: Spans, b: Spans) -> float:
+    return float((a.depths + b.depths).sum()) / 2
+
+
 def _cost_without(a: Spans, b: Spans) -> float:
     return len(a) * (1.5 + 0.02 * a.work(b))
 
 
 def _cost(a: Spans, b: Spans, cells: int, doubt: float) -> float:
-    spans = float((a.depths + b.depths).sum()) / 2
+    spans = _spans_each(a, b)
     one_pair = 60 + 0.05 * a.work(b) + 0.45 * spans
     return 15_000 + 20 * spans + len(a) * (0.4 + 0.006 * cells) + (40 + 6 * doubt) * one_pair
 
 
 def _lengths(a: Spans, b: Spans) -> list[int]:
-    root = math.sqrt((a.depths + b.depths).sum() / 2)
+    root = math.sqrt(_spans_each(a, b))
     return [8 * math.ceil(per_root * root / 8 + 0.01) for per_root in _CELLS_PER_ROOT]
 
 
