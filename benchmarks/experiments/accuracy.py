@@ -76,7 +76,7 @@ def solved(a, b, coarseness=1):
     """The sets in the order that a matching puts them in, their costs on a first raster, and the solution."""
     noise = matching.target_noise(len(a))
     caches = [RasterCache(PolygonSet.of(side, "a")) for side in (a, b)]
-    plan = PolygonSet.plan([cache.regions.pilots(6) for cache in caches], coarseness * noise)
+    plan = PolygonSet.plan([cache.regions.pilots() for cache in caches], coarseness * noise)
     costs = ApproximateCosts(*caches, plan, noise, 2)
     return a[caches[0].order], b[caches[1].order], costs, costs.solve(2)
 

@@ -89,7 +89,7 @@ def main():
     for name in ANATOMIES:
         a, b = (polygons(sb.load_model(name), seed, n=2000) for seed in (0, 1))
         sets = [PolygonSet.of(a, "a"), PolygonSet.of(b, "b")]
-        plan = PolygonSet.plan([s.pilots(6) for s in sets], matching.target_noise(2000))
+        plan = PolygonSet.plan([s.pilots() for s in sets], matching.target_noise(2000))
         (first, _), (second, _) = PolygonSet.rasterise([s.take(s.locality_order()) for s in sets], plan, 1)
         time, _ = seconds(lambda f=first, s=second: raster.all_distances(f, s, 1), 15)
         bare, _ = seconds(lambda: bare_steps(*buffers, 10**6), 15)

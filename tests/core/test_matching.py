@@ -84,7 +84,7 @@ def test_shortlists_find_what_the_whole_matrix_does(spread, shift, shortlists):
     a[7] += 100
     b[9] *= 0.01
     sets = [PolygonSet.of(side, "a") for side in (a, b)]
-    plan = PolygonSet.plan([side.pilots(6) for side in sets], 4e-4)
+    plan = PolygonSet.plan([side.pilots() for side in sets], 4e-4)
     costs = approximate.ApproximateCosts(*map(approximate.RasterCache, sets), plan, 4e-4, 2)
     whole, found = costs.among(np.arange(700), np.arange(700)), costs.solve(2, minima=True)
     assert (found.costs == whole[np.arange(700), found.columns]).all()
@@ -118,7 +118,7 @@ def test_sets_that_one_raster_cannot_show(kind):
 def test_flattening_both_sets_changes_no_distance(thickness):
     a, b = outlines("kidney", 300, 0), outlines("kidney", 300, 1)
     flat = [figures.rotated(side * [1, thickness], 0.6) for side in (a, b)]
-    assert PolygonSet.plan([PolygonSet.of(flat[0], "a").pilots(6)], 4e-4) is not None
+    assert PolygonSet.plan([PolygonSet.of(flat[0], "a").pilots()], 4e-4) is not None
     assert sb.matching_distance(*flat).distance == pytest.approx(
         sb.matching_distance(a, b).distance, abs=1e-4
     )

@@ -166,7 +166,7 @@ def test_a_shape_that_lacks_a_tooth_keeps_its_others_beside_those_of_its_group(h
 def test_a_plan_gives_about_the_noise_that_was_asked_for(name):
     a, b = outlines(name, 400, 0), outlines(name, 400, 1)
     b = b[sb.matching_distance(a, b).columns]
-    grid = PolygonSet.plan([PolygonSet.of(shapes, "a").pilots(6) for shapes in (a, b)], 4e-4).grid
+    grid = PolygonSet.plan([PolygonSet.of(shapes, "a").pilots() for shapes in (a, b)], 4e-4).grid
     costs = raster.block_distances(rasterised(a, grid), slice(0, 400), rasterised(b, grid)).costs
     assert 1.3e-4 < (np.diag(costs) / UNIT - sb.paired_distances(a, b)).std() < 7e-4
     assert grid.rows < 0.7 * grid.levels

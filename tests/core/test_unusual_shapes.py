@@ -46,7 +46,7 @@ UNUSUAL = {
 
 
 def direction_of_strips(shapes):
-    pilots = [PolygonSet.of(shapes, "a").pilots(6)] * 2
+    pilots = [PolygonSet.of(shapes, "a").pilots()] * 2
     x, y = np.linalg.inv(PolygonSet.plan(pilots, matching.target_noise(len(shapes))).grid.view.matrix)[:, 0]
     return np.arctan2(y, x)
 

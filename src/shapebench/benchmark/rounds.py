@@ -1,5 +1,6 @@
 """The paper's rounds: Δb and the floors, each between independent samples."""
 
+import typing
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -102,7 +103,12 @@ class _Side:
         return self.pilots.plan(pilots, matching.target_noise(self.settings.n_samples, self.pilots.accuracy))
 
 
-_Match = Callable[..., matching.Matching]  # `match_on`, with its threads and its progress given
+class _Match(typing.Protocol):
+    """`match_on`, with its threads and its progress given."""
+
+    def __call__(
+        self, plan: RasterPlan | None, a: RasterCache, b: RasterCache, nearest: bool = False
+    ) -> matching.Matching: ...
 
 
 def _run_rounds(

@@ -82,7 +82,7 @@ class PolygonSet(Regions):
 
     def extents(self, other: Self) -> tuple[Floats, Floats]:
         """Also across the shapes' usual direction, since the boxes of slanted slivers are mostly empty."""
-        view = _native.View.whitening([self.pilots(6), other.pilots(6)]) or _native.View()
+        view = _native.View.whitening([self.pilots(), other.pilots()]) or _native.View()
         return _native.extents(self, view), _native.extents(other, view)
 
     def paired(self, other: Self, threads: int) -> Floats:

@@ -19,7 +19,6 @@ from .audit import audit
 from .regions import RasterPlan, Regions
 
 _ALWAYS_EXACT = 12  # up to this many shapes, the whole matrix is exact
-_PILOTS = 6  # from each set
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ def match(
     """Match two sets of equal size. The distances to the `nearest` shapes may be NaN unless asked for."""
     preparations: list[Callable[[], Any]] = [
         lambda: (RasterCache(a, "a"), RasterCache(b, "b")),
-        lambda: a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], target_noise(len(a), a.accuracy)),
+        lambda: a.plan([a.pilots(), b.pilots()], target_noise(len(a), a.accuracy)),
     ]
     with _threads.kept_threads():
         (first, second), plan = _threads.parallel_map(operator.call, preparations, threads)

@@ -20,7 +20,6 @@ from .spans import Spans
 _Mask = NDArray[np.bool_]
 
 _SIDE = 2048  # rows and columns that are handled at once
-_PILOTS = 6
 _MANY, _ROWS_PER_PAIR = (
     4,
     2000,
@@ -77,7 +76,7 @@ class Mender:
         """Where `wanted`, each is a reference distance, or is from a raster on which its risk is harmless."""
         count = np.count_nonzero(wanted)
         many = count > _MANY * sum(wanted.shape) and depth < _DEEPEST
-        first = a.plan([a.pilots(_PILOTS), b.pilots(_PILOTS)], self.noise / _FINER**depth) if many else None
+        first = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if many else None
         plan = first and first.widened([a, b])
         if not plan or count <= (_MANY + plan.rows / _ROWS_PER_PAIR) * sum(wanted.shape):
             return measured(a, b, self.noise, threads, wanted)

@@ -118,7 +118,7 @@ class Regions(ABC):
             a, b = self.take(rows + start), other.take(columns)
             out[part][near] = a.entries(b, threads, noise) if noise else a.paired(b, threads)
 
-    def pilots(self, count: int) -> Self:
+    def pilots(self, count: int = 6) -> Self:
         """Up to `count` regions from all over the set."""
         count = min(count, len(self))
         return self.take((2 * np.arange(count) + 1) * len(self) // (2 * count))

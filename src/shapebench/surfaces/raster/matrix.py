@@ -39,7 +39,7 @@ def _fill_block(out: Floats, a: "MeshSet", b: "MeshSet", noise: float, threads: 
     if out.size <= _FEW_PAIRS:
         a.fill_exactly(out, np.ones(out.shape, bool), b, threads, noise * USUAL_SHARE)
         return
-    plan = RayPlan.for_pilots([a.pilots(6), b.pilots(6)], noise / _HEADROOM).widened([a, b])
+    plan = RayPlan.for_pilots([a.pilots(), b.pilots()], noise / _HEADROOM).widened([a, b])
     while True:
         (spans_a, risks_a), (spans_b, risks_b) = rasterise([a, b], plan.grid, threads)
         volumes = np.maximum(spans_a.areas[: len(a), None], spans_b.areas[: len(b)], dtype=np.float32)
