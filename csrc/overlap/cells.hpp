@@ -23,7 +23,7 @@ public:
     Cells(const SpanGroups& a, const SpanGroups& b, std::vector<int> bands, std::vector<int> heights,
           int wanted)
         : bands_(std::move(bands)), heights_(std::move(heights)) {
-        cut_finely(a, b);
+        cut_finely(a, b, wanted);
         std::vector<Differences> differences(cuts_.size());
         std::vector<std::int32_t> own, other;
         for (int s = 0; s < samples; ++s) {
@@ -62,11 +62,12 @@ public:
     }
 
 private:
-    static constexpr int fine = 16, samples = 2, far_right = 0xFFFF;
+    static constexpr int samples = 2, far_right = 0xFFFF;
     using Differences = std::array<float, samples * at_once>;  // of one cell's area, in each sample pair
 
-    void cut_finely(const SpanGroups& a, const SpanGroups& b) {
+    void cut_finely(const SpanGroups& a, const SpanGroups& b, int wanted) {
         const int n_bands = *std::max_element(bands_.begin(), bands_.end()) + 1;
+        fine_ = greater(fine_, 2 * wanted / n_bands);
         std::vector<int> lows(n_bands, far_right), highs(n_bands, 0);
         for (const SpanGroups* spans : {&a, &b}) {
             for (int s = 0; s < samples; ++s) {
@@ -83,7 +84,7 @@ private:
         for (int band = 0; band < n_bands; ++band) {
             firsts_.push_back(size());
             const int extent = greater(highs[band] - lows[band], 0);
-            for (int k = 1; k < fine; ++k) cuts_.push_back(lows[band] + extent * k / fine);
+            for (int k = 1; k < fine_; ++k) cuts_.push_back(lows[band] + extent * k / fine_);
             cuts_.push_back(far_right);
         }
         firsts_.push_back(size());
@@ -91,7 +92,7 @@ private:
 
     // Merges a band's cells into one, the cheapest first. A cut's *worth* is the most that has been lost in
     // one merger by the time that it goes.
-    static void rate_cuts(Differences* cells, float* worths) {
+    void rate_cuts(Differences* cells, float* worths) const {
         const auto loss = [&](int i, int j) {
             float sums[8] = {};  // apart, so that the compiler may vectorise
             for (std::size_t k = 0; k < cells[i].size(); k += 8)
@@ -100,10 +101,10 @@ private:
                                std::abs(cells[i][k + l] + cells[j][k + l]);
             return std::accumulate(sums, sums + 8, 0.0f);
         };
-        std::vector<int> left(fine);
-        std::vector<float> losses(fine - 1);
+        std::vector<int> left(fine_);
+        std::vector<float> losses(fine_ - 1);
         std::iota(left.begin(), left.end(), 0);
-        for (int k = 0; k + 1 < fine; ++k) losses[k] = loss(k, k + 1);
+        for (int k = 0; k + 1 < fine_; ++k) losses[k] = loss(k, k + 1);
         for (float most = 0; !losses.empty();) {
             const std::size_t k = std::min_element(losses.begin(), losses.end()) - losses.begin();
             worths[left[k]] = most = greater(most, losses[k]);
@@ -120,12 +121,13 @@ private:
         std::nth_element(falling.begin(), missed, falling.end(), std::greater<>());
         int kept = 0;
         for (int c = 0, n = size(); c < n; ++c) {
-            if (c % fine == 0) firsts_[c / fine] = kept;
-            if (worths[c] > *missed || c % fine == fine - 1) cuts_[kept++] = cuts_[c];
+            if (c % fine_ == 0) firsts_[c / fine_] = kept;
+            if (worths[c] > *missed || c % fine_ == fine_ - 1) cuts_[kept++] = cuts_[c];
         }
         cuts_.resize(firsts_.back() = kept);
     }
 
+    int fine_ = 16;  // cells in each band before any are merged: at least twice as many as stay
     std::vector<int> bands_, heights_;
     std::vector<int> cuts_;    // the x at which each cell ends
     std::vector<int> firsts_;  // each band's first cell

@@ -1,4 +1,5 @@
+#include "merge_scans.inc"
 #include "signature_scans.inc"
 #include "span_scans.inc"
 
-struct Scans : SignatureScans, SpanScans {};
+struct Scans : MergeScans, SignatureScans, SpanScans {};

@@ -42,6 +42,11 @@ def test_no_bound_is_above_its_distance(name, instruction_set):
     assert_bounded(*on_strips(figures.family(name, 67, 1), figures.family(name, 67, 2)))
 
 
+def test_tangles_get_cells_that_are_fine_enough_to_tell_them_apart():
+    lower, expected = assert_bounded(*on_strips(*np.random.default_rng(0).random((2, 40, 22, 2)), 200))
+    assert np.median(lower / expected) > 0.8
+
+
 def test_the_bound_holds_where_it_is_tight_and_bytes_are_clamped():
     nested = np.geomspace(0.01, 1, 134)[:, None, None] * figures.regular(40)
     lower, expected = assert_bounded(*on_strips(nested[::2], nested[1::2]))
@@ -64,7 +69,7 @@ def test_the_bound_on_meshes():
 
 
 @pytest.mark.parametrize("name", [*PLAIN, "tangles"])
-def test_merging_spans_keeps_each_region(name, monkeypatch):
+def test_merging_spans_keeps_each_region(name, monkeypatch, instruction_set):
     monkeypatch.setattr(rasteriser, "_TANGLED", np.inf)
     shapes = figures.family(name, 70, 0) if name in PLAIN else np.random.default_rng(0).random((70, 22, 2))
     merged, plain, _ = on_strips(shapes, shapes, 30)

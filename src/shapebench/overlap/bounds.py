@@ -18,6 +18,7 @@ from .buffers import aligned_empty
 from .spans import Spans
 
 _CELLS_PER_ROOT = 5, 9, 16  # of a shape's number of spans: the signatures that are tried
+_WORK_PER_CELL = 10  # tangled shapes are dear to measure, so their signatures are no shorter than this gives
 _CELLS_PER_SPAN = 3  # across a band
 _LEAST_DOUBT = 5  # pairs of a row, even between like models
 _TRIAL = 64, 512  # shapes of each set: the least and the most
@@ -46,6 +47,8 @@ class Bounds:
             doubt = (np.count_nonzero(values <= trial.levels[:, None]) / m) ** math.log(self.n, max(m, 2))
             if (cost := _cost(a, b, cells, doubt)) < self.cost:
                 self._signatures, self.cost = signatures, cost
+            if doubt > self.n / 4:  # no length would be of use
+                break
 
     @classmethod
     def if_useful(cls, a: Spans, b: Spans, heights: Indices, threads: int) -> Self | None:
@@ -74,13 +77,14 @@ def _cost_without(a: Spans, b: Spans) -> float:
 
 def _cost(a: Spans, b: Spans, cells: int, doubt: float) -> float:
     spans = _spans_each(a, b)
-    one_pair = 60 + 0.05 * a.work(b) + 0.45 * spans
-    return 15_000 + 20 * spans + len(a) * (0.4 + 0.006 * cells) + (40 + 6 * doubt) * one_pair
+    one_pair = 60 + 0.03 * a.work(b) + 0.47 * spans
+    pairs = 70 + min(len(a) / 1000, 6) * (doubt - _LEAST_DOUBT)  # larger sets are priced more often
+    return 15_000 + 20 * spans + len(a) * (0.4 + 0.006 * cells) + pairs * one_pair
 
 
 def _lengths(a: Spans, b: Spans) -> list[int]:
-    root = math.sqrt(_spans_each(a, b))
-    return [8 * math.ceil(per_root * root / 8 + 0.01) for per_root in _CELLS_PER_ROOT]
+    root, least = math.sqrt(_spans_each(a, b)), (a.work(b) - _spans_each(a, b)) / _WORK_PER_CELL
+    return sorted({8 * math.ceil(max(per_root * root, least) / 8 + 0.01) for per_root in _CELLS_PER_ROOT})
 
 
 def _by_shape(spans: Spans) -> _native.ShapeSpans:

@@ -21,11 +21,13 @@ _SMALL_TASK = 4  # groups; more would not stay in the cache for whoever reads th
 
 
 def filled(
-    sizes: list[int], rows: int, slots: int, fill: Callable[[int, slice, Spans], None], threads: int
-) -> list[Spans]:
+    sizes: list[int], rows: int, slots: int, fill: Callable[[int, slice, Spans], None], threads: int,
+    *, deep: bool = False,
+) -> list[Spans]:  # fmt: skip
     """The spans of sets of these sizes. `fill(k, part, out)` must rasterise that part of the k-th set.
 
-    How many items a set needs is known only afterwards. If a guess was too small, all is done again.
+    How many items a set needs is known only afterwards. If a guess was too small, all is done again. So
+    where the rows may be `deep`, with many spans each, one group is counted first.
     """
     chunk = min(_CHUNK if threads > 1 else 4 * _CHUNK, padded(_CHUNK_SLOTS // (rows * slots) + 1))
     tasks = [(k, slice(first, first + chunk)) for k, n in enumerate(sizes) for first in range(0, n, chunk)]
@@ -35,8 +37,15 @@ def filled(
         parallel_map(lambda task: fill(*task, out[task[0]]), tasks, threads)
         return out
 
-    # Memory that is never touched costs nothing, so the guess is generous.
-    guesses = [padded(n) // LANES * rows * min(slots, _USUAL_SLOTS) for n in sizes]
+    def guess(k: int) -> int:
+        """Memory that is never touched costs nothing, so this is generous."""
+        each = rows * min(slots, _USUAL_SLOTS)
+        if deep and sizes[k] >= _CHUNK:
+            fill(k, slice(0, LANES), tried := _empty_spans(LANES, rows, slots, 0))
+            each = max(each, min(2 * tried.n_items, rows * slots))
+        return padded(sizes[k]) // LANES * each
+
+    guesses = list(map(guess, range(len(sizes))))
     found = attempt(guesses)
     needed = [side.n_items for side in found]
     if all(map(operator.le, needed, guesses)):

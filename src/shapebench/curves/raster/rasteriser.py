@@ -22,6 +22,7 @@ from ..polygons import PolygonSet, Spline
 from . import tracing
 
 _TANGLED = 3  # items in an average row
+_MANY_SLOTS = 24  # more than any but tangled or ragged shapes are given
 _NO_SPLINE = Spline(False, np.empty((0, 4)), np.empty((0, 4)))
 
 
@@ -42,7 +43,8 @@ def rasterise(sets: list[PolygonSet], grid: ScanGrid, threads: int) -> list[Rast
     def fill(k: int, part: slice, out: Spans) -> None:
         _fill(out, travels[k], part.start, sets[k].take(part), grid)
 
-    found = raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads)
+    deep = grid.slots > _MANY_SLOTS
+    found = raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads, deep=deep)
     tangled = [spans for spans in found if spans.n_items * LANES > _TANGLED * len(spans.areas) * grid.rows]
     parallel_map(merge_touching, tangled, threads)
     return list(map(Raster, found, travels))
