@@ -1,5 +1,6 @@
 import functools
 import os
+import site
 import subprocess
 import sys
 import threading
@@ -137,6 +138,26 @@ def test_a_built_in_method_counts_the_files_that_it_is_made_of_and_no_others():
         "shapebench.curves._native",
     } <= files.keys()
     assert not [name for name in files if "cli" in name or "mdl" in name or name.startswith("numpy")]
+
+
+@pytest.mark.parametrize(
+    ("folder", "record", "own"),
+    [
+        ("other/site-packages", "", False),
+        ("target", "reached/__init__.py,,\nlone.py,,\n", False),
+        ("project", "editable.pth,,\nreached_too/__init__.py,,\nvendored/lone.py,,\n", True),
+    ],
+    ids=["another environment", "pip --target", "an editable project"],
+)
+def test_a_library_is_known_wherever_a_pth_file_points(tmp_path, monkeypatch, folder, record, own):
+    files = {"reached/__init__.py": "", "lone.py": "", "a-1.dist-info/RECORD": record}
+    for name, text in files.items():
+        (path := tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    (tmp_path / "link.pth").write_text(folder)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    site.addsitedir(str(tmp_path))
+    assert list(sources.collect(["lone", "reached"], home="mine")) == ["lone", "reached"] * own
 
 
 def test_a_commands_executable_and_script_count(module):

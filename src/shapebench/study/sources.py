@@ -5,6 +5,7 @@ import functools
 import importlib.machinery
 import importlib.util
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -55,13 +56,23 @@ def is_own(module: str) -> bool:
     top = module.partition(".")[0]
     if top == "shapebench" or top in sys.stdlib_module_names or (path := _path(top)) is None:
         return False
-    return not any(Path(path).resolve().is_relative_to(folder) for folder in _library_folders())
+    file = Path(path).absolute()
+    return not _is_installed(file.parent if file.name.startswith("__init__.") else file)
 
 
 @functools.cache
-def _library_folders() -> list[Path]:
+def _is_installed(top: Path) -> bool:
+    """Whether this top-level module or package is a library's, however its folder came to be on `sys.path`.
+
+    An editable install is not: its files lie elsewhere, and its record does not list them.
+    """
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return [Path(folder).resolve() for folder in folders]
+    if top.parent.name in ("site-packages", "dist-packages") or any(
+        top.resolve().is_relative_to(Path(folder).resolve()) for folder in folders
+    ):
+        return True
+    listed = re.compile(rb"^%s[/,]" % re.escape(os.fsencode(top.name)), re.MULTILINE)
+    return any(listed.search(record.read_bytes()) for record in top.parent.glob("*.dist-info/RECORD"))
 
 
 def _path(name: str) -> str | None:
