@@ -95,6 +95,29 @@ Array<double> extents(py::handle set, const View& view) {
     return found;
 }
 
+Array<double> to_vertices(const std::vector<Point>& points) {
+    return Array<double>({py::ssize_t(points.size()), py::ssize_t{2}},
+                         reinterpret_cast<const double*>(points.data()));
+}
+
+// The vertices of the polygons without their repeats, and where each one's stop. None as soon as they come to
+// more than `most` for each polygon.
+py::object corners(py::handle set, std::size_t most) {
+    PolygonSet polygons(set);
+    std::vector<Point> points, room;
+    std::vector<std::int64_t> stops;
+    without_gil([&] {
+        Interrupt interrupt = interrupt_from(Py_None);
+        for (py::ssize_t k = 0; k < polygons.size && points.size() <= most * stops.size(); ++k) {
+            const Polygon polygon = polygons[k], kept = without_repeats(polygon, room);
+            points.insert(points.end(), kept.points, kept.points + kept.size), stops.push_back(points.size());
+            interrupt.after(16 * polygon.size);
+        }
+    });
+    if (points.size() > most * stops.size()) return py::none();
+    return py::make_tuple(to_vertices(points), to_array<std::int64_t>(stops));
+}
+
 // The vertices of the polygons' parts on a grid, where each one's stop, and whether it was cut.
 py::tuple clipped(py::handle set, const ScanGrid& grid) {
     PolygonSet polygons(set);
@@ -105,9 +128,7 @@ py::tuple clipped(py::handle set, const ScanGrid& grid) {
         for (py::ssize_t k = 0; k < polygons.size; ++k)
             cut.push_back(clip_to_grid(polygons[k], grid, points)), stops.push_back(points.size());
     });
-    const Array<double> vertices({py::ssize_t(points.size()), py::ssize_t{2}},
-                                 reinterpret_cast<double*>(points.data()));
-    return py::make_tuple(vertices, to_array<std::int64_t>(stops), to_array<bool>(cut));
+    return py::make_tuple(to_vertices(points), to_array<std::int64_t>(stops), to_array<bool>(cut));
 }
 
 // Appends the stats of each polygon of a set, on each of the scanlines in turn.
@@ -186,13 +207,15 @@ Array<std::int64_t> locality_order(py::handle set) {
 }
 
 // The risk of each shape of an overlap.spans.Spans, which lies on the strips of `grid`.
-Array<float> risks(py::handle spans, const Array<float>& travel, const ScanGrid& grid) {
+Array<float> risks(py::handle spans, const Array<float>& travel, const Array<std::int32_t>& unmerged,
+                   const ScanGrid& grid) {
     const Array<std::uint16_t> items(spans.attr("items")), hulls(spans.attr("hulls"));
     const Array<std::int64_t> offsets(spans.attr("offsets"));
     const py::ssize_t n = travel.size(), padded = py::len(spans.attr("areas"));
     const int rows = grid.rows();
     require(offsets.ndim() == 2 && offsets.size() > 0 && offsets.shape(1) == rows + 1 && padded >= n,
             "the spans are malformed");
+    require(unmerged.size() >= n, "each shape needs a count of spans");
     const int lanes = int(padded / offsets.shape(0));
     Array<float> found(n);
     float* out = found.mutable_data();
@@ -202,7 +225,7 @@ Array<float> risks(py::handle spans, const Array<float>& travel, const ScanGrid&
             const std::int64_t* own = offsets.data() + k / lanes * (rows + 1);
             const StripRows strips{items.data() + k % lanes, hulls.data(), own, heights.data(), rows, lanes};
             const int count = int(std::min<py::ssize_t>(StripRows::shapes, n - k));
-            assess_risks(strips, travel.data() + k, count, out + k);
+            assess_risks(strips, travel.data() + k, unmerged.data() + k, count, out + k);
         }
     });
     return found;
@@ -233,6 +256,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("splines", &splines);
     module.attr("SPLINE_ADDRESS") = reinterpret_cast<std::intptr_t>(&spline_for_kernel);
     module.def("bounding_boxes", &bounding_boxes);
+    module.def("corners", &corners);
     module.def("clipped", &clipped);
     module.def("extents", &extents);
     module.def("outline_stats", &stats_table);

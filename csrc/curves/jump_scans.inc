@@ -6,7 +6,7 @@ struct JumpScans {
         using Word = std::uint16_t;
         const std::ptrdiff_t item_size = 2 * strips.lanes;
         Jumps sums;
-        Word spans[n] = {};
+        std::uint32_t spans[n] = {};
         float last_length[n] = {};
         // The grid is taken to have an empty row below its first and above its last.
         for (int row = 0; row <= strips.rows; ++row) {

@@ -35,13 +35,17 @@ SpanGroups groups_of(py::handle spans) {
             padded / groups};
 }
 
-void merge_spans(py::handle spans) {
+// Returns how many spans each shape had.
+Array<std::int32_t> merge_spans(py::handle spans) {
     const SpanGroups all = groups_of(spans);
+    std::vector<std::int32_t> counts(all.n + all.lanes);
     without_gil([&] {
         for (int first = 0; first < all.n; first += all.lanes)
             merge_touching(const_cast<Word*>(all.items), const_cast<Word*>(all.hulls),
-                           const_cast<std::int64_t*>(all.from(first).offsets), all.rows, all.lanes);
+                           const_cast<std::int64_t*>(all.from(first).offsets), all.rows, all.lanes,
+                           &counts[first]);
     });
+    return Array<std::int32_t>(all.n, counts.data());
 }
 
 // The cells of two sets' signatures, and the scale of their bytes.

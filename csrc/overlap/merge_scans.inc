@@ -29,6 +29,11 @@ struct MergeScans {
         return Word(~least<Word>(~most));
     }
 
+    static void count_spans(const Word* items, int depth, int lanes, std::int32_t* __restrict counts) {
+        for (int item = 0; item < depth; ++item, items += 2 * lanes)
+            for (int k = 0; k < lanes; ++k) counts[k] += items[k] < items[lanes + k];
+    }
+
     static void find_hulls(const Word* items, int depth, int lanes, Word* hulls) {
         for (int item = 0; item < depth; ++item, items += 2 * lanes) {
             Word left = 0xFFFF, right = 0;

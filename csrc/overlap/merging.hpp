@@ -14,14 +14,17 @@
 
 namespace shapebench {
 
-// Rewrites the items, the hulls and the offsets of one group, in place.
-inline void merge_touching(Word* items, Word* hulls, std::int64_t* offsets, int rows, int lanes) {
+// Rewrites the items, the hulls and the offsets of one group, in place. Adds to `counts` how many spans each
+// shape had.
+inline void merge_touching(Word* items, Word* hulls, std::int64_t* offsets, int rows, int lanes,
+                           std::int32_t* counts) {
     const std::ptrdiff_t size = 2 * lanes;
     std::vector<Word> merged;
     std::int64_t kept = offsets[0];
     for (int row = 0; row < rows; ++row) {
         const Word* const given = items + offsets[row] * size;
         const int depth = int(offsets[row + 1] - offsets[row]);
+        with_scans([&](auto s) { s.count_spans(given, depth, lanes, counts); });
         merged.resize(greater<std::size_t>(merged.size(), depth * size));
         const int deepest =
             with_scans([&](auto s) { return s.merge_row(given, depth, lanes, merged.data()); });

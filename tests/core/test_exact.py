@@ -109,6 +109,31 @@ def test_a_shape_flattened_to_a_slanted_line_needs_no_sweep(angle):
     assert sb.paired_distances(*thin) == pytest.approx(sb.paired_distances(a, b), abs=1e-4)
 
 
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("thickness", [1, 1e-4])
+@pytest.mark.parametrize("bunches", [3, 4, 12])
+def test_bunched_landmarks_measure_as_the_polygon_of_their_bunches(bunches, thickness, closed):
+    rng = np.random.default_rng(0)
+    corners = figures.rotated(rng.normal(size=(2, 40, bunches, 2)) * [1, thickness], 0.6)
+    landmarks = corners.repeat(60 // bunches + 4, axis=2)
+    landmarks *= 1 + 2e-16 * rng.normal(size=landmarks.shape)
+    a, b = (PolygonSet.inside_splines(side, closed, 512) for side in landmarks)
+    expected = pytest.approx(sb.paired_distances(*corners), abs=1e-9)
+    assert a.paired(b, 1) == expected
+    assert a.simplified().paired(b.simplified(), 1) == expected
+    assert a.simplified().sizes().mean() < 3 * bunches
+
+
+def test_sets_that_would_not_shrink_are_left_alone_and_no_bad_vertex_is_dropped():
+    blobs, bunched = PolygonSet.of(figures.family("blobs", 5, 0), "a"), SQUARE.repeat(16, axis=0)[None] * 1.0
+    assert blobs.simplified() is blobs
+    for bad in (np.nan, np.inf):
+        shapes = bunched.repeat(40, axis=0)
+        shapes[30, 5] = bad
+        with pytest.raises(sb.InputError, match=r"a\[30\] has a non-finite"):
+            sb.matching_distance(shapes, bunched.repeat(40, axis=0))
+
+
 def test_one_shape_inside_the_other_or_in_its_bay():
     cup = np.array([(0, 0), (4, 0), (4, 4), (3, 4), (3, 1), (1, 1), (1, 4), (0, 4)], float)
     inside, in_the_bay = SQUARE / 4 + 0.25, SQUARE / 4 + 1.75

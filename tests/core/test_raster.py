@@ -12,6 +12,7 @@ from shapebench._types import UNIT
 from shapebench.curves import splines
 from shapebench.curves._native import risks
 from shapebench.curves.polygons import PolygonSet
+from shapebench.curves.raster import rasteriser
 from shapebench.curves.raster.rasteriser import rasterise
 from shapebench.overlap import raster
 from shapebench.overlap.buffers import aligned_empty
@@ -46,15 +47,29 @@ def test_strips_keep_the_area_of_a_hand():
 def test_the_error_of_strips_is_under_twice_the_risk(name, levels):
     shapes = figures.family(name, 40, 0)
     grid = grid_over(shapes, levels)
-    spans, travel = traced(shapes, grid)
+    spans, travel, unmerged = traced(shapes, grid)
     errors = raster.block_distances(spans, slice(0, 40), spans).costs / UNIT - twins.jaccard_matrix(
         shapes, shapes
     )
     judged = (travel >= 0) & (spans.areas[:40] > 0)
-    cells, areas = risks(spans, travel, grid)[judged], spans.areas[:40][judged]
+    cells, areas = risks(spans, travel, unmerged, grid)[judged], spans.areas[:40][judged]
     assert judged.sum() >= 15
     pair_risks = (cells[:, None] + cells) / 2 / np.maximum.outer(areas, areas)
     assert (abs(errors[judged][:, judged]) < 2 * pair_risks).all()
+
+
+@pytest.mark.parametrize(("levels", "resolved"), [(40, False), (300, True)])
+@pytest.mark.parametrize("jitter", [0.002, 1])
+def test_the_edges_inside_a_tangle_are_no_risk_once_the_strips_resolve_it(jitter, levels, resolved):
+    rng = np.random.default_rng(0)
+    shapes = rng.normal(size=(40, 2)) + jitter * rng.normal(size=(30, 40, 2))
+    grid = grid_over(shapes, levels)
+    spans, travel, unmerged = traced(shapes, grid)
+    cells, areas = risks(spans, travel, unmerged, grid), spans.areas[:30]
+    exact = sb.jaccard_distance_matrix(shapes, shapes, tolerance=1e-6)
+    errors = raster.block_distances(spans, slice(0, 30), spans).costs / UNIT - exact
+    assert (abs(errors) < (cells[:, None] + cells) / 2 / np.maximum.outer(areas, areas)).all()
+    assert (np.median(cells / risks(spans, travel, 0 * unmerged, grid)) < 0.7) == resolved
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -109,23 +124,28 @@ def test_splines_made_in_passing_give_their_outlines_spans(m, resolution, closed
 
 
 @pytest.mark.parametrize("name", ["blobs", "scribbles", "crossed combs"])
-def test_risks_agree_with_plain_arithmetic(name, instruction_set):
+@pytest.mark.parametrize("merged", [False, True])
+def test_risks_agree_with_plain_arithmetic(name, merged, instruction_set, monkeypatch):
     shapes = figures.family(name, 70, 0)
     grid = grid_over(shapes, 40)
-    spans, traced_travel = traced([*shapes, shapes[0] + 1e6], grid)
+    monkeypatch.setattr(rasteriser, "_TANGLED", np.inf)
+    unmerged = (np.diff(unpacked(rasterised(shapes, grid))) > 0).sum(axis=(1, 2, 3))
+    monkeypatch.setattr(rasteriser, "_TANGLED", 0 if merged else np.inf)
+    spans, *rest = traced([*shapes, shapes[0] + 1e6], grid)
     heights, ends = np.bincount(grid.row_of), unpacked(spans)[:70]
     rows = np.pad(ends / heights[:, None, None], [(0, 0), (1, 1), (0, 0), (0, 0)])
     lengths, above, below = np.diff(rows).sum(axis=(2, 3)), rows[:, 1:, :, None], rows[:, :-1, None]
     shared = (np.minimum(above, below)[..., 1] - np.maximum(above, below)[..., 0]).clip(0).sum(axis=(2, 3))
     jumps = lengths[:, 1:] + lengths[:, :-1] - 2 * shared
     travel = [abs(shape - np.roll(shape, 1, axis=0))[:, 0].sum() / grid.step for shape in shapes]
+    counts = (np.diff(ends) > 0).sum(axis=(1, 2, 3))
     expected = (
         np.linalg.norm(jumps * np.maximum([0, *heights], [*heights, 0]), 3, axis=1)
-        + (travel - jumps.sum(axis=1)).clip(0) / 2
-        + (np.diff(ends) > 0).sum(axis=(1, 2, 3))
+        + (travel - jumps.sum(axis=1) * unmerged / counts).clip(0) / 2
+        + counts
         + 1
     )
-    found = risks(spans, traced_travel, grid)
+    found = risks(spans, *rest, grid)
     assert found == pytest.approx([*expected, np.inf], rel=1e-4)
 
 
@@ -143,7 +163,7 @@ def test_a_shape_with_too_many_spans_is_left_out_and_harms_no_other():
     blobs = figures.family("blobs", 9, 0)
     comb = figures.rotated(figures.comb(4) - 0.5, 1.5) * [1, 0.4]
     grid = grid_over([*blobs, comb], 80, chains=4)
-    alone, (together, travel) = rasterised(blobs, grid), traced([comb, *blobs], grid)
+    alone, (together, travel, _) = rasterised(blobs, grid), traced([comb, *blobs], grid)
     assert (travel[0], together.areas[0]) == (-1, 0)
     assert (unpacked(together)[1:] == unpacked(alone)).all()
 

@@ -43,8 +43,7 @@ class PolygonSet(Regions):
             return cls._from_stack(_checks.real_array(shapes, name), None)
         polygons = _checks.point_sets(shapes, name, least_points=3)
         sizes = np.array([len(polygon) for polygon in polygons], dtype=np.int64)
-        stops = np.cumsum(sizes)
-        return cls(np.concatenate([np.empty((0, 2)), *polygons]), stops - sizes, stops)
+        return cls._from_stops(np.concatenate([np.empty((0, 2)), *polygons]), np.cumsum(sizes))
 
     @classmethod
     def inside_splines(cls, landmarks: Floats, closed: bool, resolution: int) -> Self:
@@ -58,6 +57,10 @@ class PolygonSet(Regions):
         n, v, _ = points.shape
         bounds = np.arange(0, (n + 1) * v, v, dtype=np.int64)
         return cls(points.reshape(-1, 2), bounds[:-1], bounds[1:], spline)
+
+    @classmethod
+    def _from_stops(cls, points: Floats, stops: Indices) -> Self:
+        return cls(points, np.r_[0, stops][:-1], stops)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -73,6 +76,11 @@ class PolygonSet(Regions):
     def sizes(self) -> Indices:
         """No polygon has more vertices."""
         return (self.stops - self.starts) * (len(self.spline.weights) if self.spline else 1)
+
+    def simplified(self) -> Self:
+        """Polygons that repeat their vertices are cut down to their corners, if a quarter or less is left."""
+        found = _native.corners(self, int(self.take(slice(1)).sizes().sum()) // 4)
+        return self._from_stops(*found) if found else self
 
     def locality_order(self) -> Indices:
         return _native.locality_order(self)
@@ -117,7 +125,7 @@ class PolygonSet(Regions):
 
     def clipped(self, plan: _native.StripPlan) -> tuple[Self, Floats]:
         points, stops, cut = _native.clipped(self, plan.grid)
-        parts, shares = type(self)(points, np.r_[0, stops[:-1]], stops), np.ones(len(self))
+        parts, shares = self._from_stops(points, stops), np.ones(len(self))
         shares[cut] = 1 - self.take(some := np.flatnonzero(cut)).paired(parts.take(some), 1)
         return parts, shares
 

@@ -24,6 +24,7 @@ class RasterCache:
     """A set of regions in its `locality_order`. It keeps its latest raster, for use in a second matching."""
 
     def __init__(self, regions: Regions, name: str = "shapes") -> None:
+        regions = regions.simplified()
         self.given, self.name, self.order = regions, name, regions.locality_order()
         self.regions = regions.take(self.order)
         self.plan: RasterPlan | None = None

@@ -95,6 +95,10 @@ class Regions(ABC):
         """Both sets' `boxes`, perhaps along further axes. Where two are apart, the distance is 1."""
         return self.boxes(), other.boxes()
 
+    def simplified(self) -> Self:
+        """The same regions, in a form that is quicker to measure, if they have one."""
+        return self
+
     def locality_order(self) -> Indices:
         """An order in which like regions are neighbours, which makes the overlap kernel quicker."""
         return np.arange(len(self))

@@ -48,7 +48,9 @@ class Risks:
         self.areas = np.array([spans.areas[: self.n] for spans, _ in rasters], np.float32)
         self.shares = self.cells / self.areas.clip(1)
         self._rising = np.sort(self.shares, axis=None)
-        self.usual, worst = float(self._rising[self.n]), float(self._rising[-1])
+        # Each pair holds a shape of the riskier set, so that set's median is the usual.
+        self.usual = float(np.partition(self.shares, self.n // 2)[:, self.n // 2].max())
+        worst = float(self._rising[-1])
         self.all_fit = worst < math.inf
         self.any_suspect = worst >= self.harmless(1) and worst >= self._least_suspect(1)
 

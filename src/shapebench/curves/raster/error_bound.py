@@ -67,7 +67,7 @@ def terms(stats: OutlineStats, rasters: "list[Raster]", grid: ScanGrid) -> Singl
     bending = stats.bending * (_MARGIN * h / q / 16)
     # The rasteriser's arithmetic also moves a vertex, by under h × rows / 2²⁴.
     own = _MARGIN * ((stats.flat + stats.dx * (grid.rows / 2**23)) / q + END_ERROR * stats.ends)
-    fits = np.concatenate([travel for _, travel in rasters]) >= 0
-    areas = np.concatenate([spans.areas[: len(spans)] for spans, _ in rasters])
+    fits = np.concatenate([raster.travel for raster in rasters]) >= 0
+    areas = np.concatenate([spans.areas[: len(spans)] for spans, *_ in rasters])
     own = np.where(fits, own + bending * (1 + stats.depth) / 2, np.inf)
     return np.array([own, bending, stats.depth, areas], np.float32)

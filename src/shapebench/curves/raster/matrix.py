@@ -85,7 +85,7 @@ def on_grid(out: Floats, a: PolygonSet, b: PolygonSet, chosen: Plan, allowed: fl
     sets, places = [a.take(rows), b.take(columns)], np.empty(len(b), np.int32)
     places[columns] = np.arange(len(b))
     stats = error_bound.OutlineStats.of(sets, (grid.view, chosen.steepest), grid.pitch, grid.base, threads)
-    rasters = (spans_a, _), (spans_b, _) = rasterise(sets, grid, threads)
+    rasters = (spans_a, *_), (spans_b, *_) = rasterise(sets, grid, threads)
     terms_a, terms_b = np.split(error_bound.terms(stats, rasters, grid), [len(a)], axis=1)
 
     def task(block: slice) -> Indices:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numpy.typing import NDArray
 
 from ..._threads import parallel_map
 from ..._types import Singles
@@ -30,10 +31,12 @@ class Raster(NamedTuple):
     """A set's spans, and each boundary's *travel*: ∮ |dx|, in steps.
 
     A polygon that leaves the grid, is not finite, or needs too many slots has no spans, and a travel of −1.
+    If the spans that touch were merged, `unmerged` says how many each polygon had; otherwise it is 0.
     """
 
     spans: Spans
     travel: Singles
+    unmerged: NDArray[np.int32]
 
 
 def rasterise(sets: list[PolygonSet], grid: ScanGrid, threads: int) -> list[Raster]:
@@ -46,8 +49,11 @@ def rasterise(sets: list[PolygonSet], grid: ScanGrid, threads: int) -> list[Rast
     deep = grid.slots > _MANY_SLOTS
     found = raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads, deep=deep)
     tangled = [spans for spans in found if spans.n_items * LANES > _TANGLED * len(spans.areas) * grid.rows]
-    parallel_map(merge_touching, tangled, threads)
-    return list(map(Raster, found, travels))
+    unmerged = dict(zip(tangled, parallel_map(merge_touching, tangled, threads), strict=True))
+    return [
+        Raster(spans, travel, unmerged.get(spans, np.zeros(len(spans), np.int32)))
+        for spans, travel in zip(found, travels, strict=True)
+    ]
 
 
 def _fill(out: Spans, travel: Singles, first: int, polygons: PolygonSet, grid: ScanGrid) -> None:
