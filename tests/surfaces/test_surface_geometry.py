@@ -11,9 +11,11 @@ from scipy.spatial.transform import Rotation
 
 import shapebench as sb
 import solids
+from rasters import unpacked
 from shapebench.surfaces import geometry, rotations, warp
 from shapebench.surfaces.closure import closed
 from shapebench.surfaces.marching import boundary_of
+from shapebench.surfaces.mesh_sets import ListedMeshes
 from shapebench.surfaces.raster import casting, rasteriser
 from shapebench.surfaces.raster.batches import Batch
 from shapebench.surfaces.raster.grid import Grid, all_shifts, frame_of
@@ -114,6 +116,22 @@ def test_the_windings_of_crumpled_meshes_against_a_count_at_every_step():
     assert np.array_equal(lengths, inside.sum(axis=(2, 3)))
     assert np.array_equal(overlaps[:, 0], lengths)
     assert np.array_equal(overlaps[1::2, 1], (inside[::2] & inside[1::2]).sum(axis=(2, 3)))
+
+
+@pytest.mark.parametrize("size", [(37, 21), (64, 32), (70, 37)])  # part of a band of rays, two, and more
+def test_the_spans_of_crumpled_meshes_against_a_count_at_every_step(size):
+    rng, grid = np.random.default_rng(0), Grid(PLAIN, size, 40, 3)
+    spheres = [ball(4), ball(8)] * 35
+    corners = [np.sort(rng.uniform(0.1, [*size, 40], (2, 3)), axis=0) for _ in spheres]
+    shapes = [
+        sb.Mesh(rng.uniform(*c, s.vertices.shape), s.faces) for s, c in zip(spheres, corners, strict=True)
+    ]
+    ((spans, risks),) = rasteriser.rasterise([ListedMeshes(shapes)], grid, 2)
+    assert np.isfinite(risks).all()
+    for shape, ends, area in zip(shapes, unpacked(spans), spans.areas, strict=False):
+        found = ((ends[..., :1] <= np.arange(41)) & (np.arange(41) < ends[..., 1:])).sum(axis=1)
+        assert np.array_equal(found, inside_step_by_step(ends_of(shape, grid), grid).reshape(found.shape))
+        assert area == found.sum()
 
 
 def test_a_mesh_that_leaves_the_grid_or_has_too_many_spans_is_an_infinite_risk():

@@ -120,14 +120,15 @@ def _rasterise(
             n_ends = tracing.list_ends(
                 reals, wholes, room, chains, area, strips, row_of, lines, rows, values, ends
             )
-        ready, fits = staging.stage_shape(ends, n_ends, shape % LANES, rows, slots, depths, stage, ready)
+        ready, fits = staging.stage_shape(ends, n_ends, shape % LANES, 0, rows, slots, depths, stage, ready)
         if chains == 0 or not fits:
             travel[shape] = -1
 
         group, shape = (first + shape) // LANES, shape + 1
         if shape % LANES == 0 or shape == n:
-            staging.close_group(
-                rows, depths, stage, pointer(items_), pointer(hulls_),
+            item, fits = staging.claim_items(rows, depths, pointer(claimed_), len(hulls_) // 2 - 1)
+            staging.close_rows(
+                rows, rows, depths, stage, pointer(items_), pointer(hulls_),
                 moved(pointer(offsets_), group * (rows + 1)), moved(pointer(areas_), group * LANES),
-                pointer(claimed_), len(hulls_) // 2 - 1,
+                item, fits,
             )  # fmt: skip

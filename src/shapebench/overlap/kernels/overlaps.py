@@ -232,7 +232,7 @@ def fill(out: Costs, a: Spans, rows: slice, b: Spans) -> Block:
     """Write the distances from whole groups of `a` to all of `b`. `out` must be padded both ways."""
     n, columns = rows.stop - rows.start, len(b.areas)
     room = int((a.offsets[:, -1] - a.offsets[:, 0]).max()) + 1  # for the items of any one group
-    most_pairs = room * a.slots + WORD
+    most_pairs = room * b.slots + WORD
     minima = np.full(columns + padded(n), UNIT, np.uint16)
     _distances(
         a.items, a.offsets, a.areas, rows.start // LANES, -(-rows.stop // LANES),

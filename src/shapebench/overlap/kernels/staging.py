@@ -95,24 +95,29 @@ def _claim(counter: Value, count: Value) -> Value:
     return count.new(count.builder.atomic_rmw("add", counter.llvm, count.llvm, "monotonic"))
 
 
+def empty_depths(rows: int) -> NDArray[np.uint8]:
+    """With `deepest` behind them."""
+    return np.zeros(2 * (2 * rows + KEYS), np.uint8)
+
+
 def empty_stage(rows: int, slots: int) -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
-    """The `depths` (with `deepest` behind them) and the `stage`. Pass the stage through `vectors.aligned`."""
-    return np.zeros(2 * (2 * rows + KEYS), np.uint8), scratch(2 * slots * rows * STAGE_STRIDE, np.uint16)
+    """The `depths` and the `stage`. Pass the stage through `vectors.aligned`."""
+    return empty_depths(rows), scratch(2 * slots * rows * STAGE_STRIDE, np.uint16)
 
 
 @part
 def stage_shape(
-    ends: Any, n: int, lane: int, rows: int, slots: int, depths: Any, stage: Any, ready: int
+    ends: Any, n: int, lane: int, first: int, rows: int, slots: int, depths: Any, stage: Any, ready: int
 ) -> tuple[int, bool]:  # fmt: skip
     """Put a shape's n ends in its lane, or none of them if they need too many slots.
 
-    A slot is emptied only when it is first needed. `ready` says how many have been, and starts at 0. Returns
-    its new value, and whether the shape fitted.
+    The stage holds the `rows` from the `first`. A slot is emptied only when it is first needed. `ready` says
+    how many have been, and starts at 0. Returns its new value, and whether the shape fitted.
     """
     plane, own, k = 2 * rows * STAGE_STRIDE, moved(stage, lane), 0
     while True:
         while k < n:
-            key = ends[k] >> 16
+            key = (ends[k] >> 16) - 2 * first
             slot = depths[key]
             if slot == ready:
                 break
@@ -128,29 +133,44 @@ def stage_shape(
     fits = k == n
     while k > 0 and not fits:
         k -= 1
-        key = ends[k] >> 16
+        key = (ends[k] >> 16) - 2 * first
         depths[key] -= 1
         own[depths[key] * plane + key * STAGE_STRIDE] = EMPTY
-    k = 0
-    while k < 2 * rows:
-        _keep_deepest(depths, moved(depths, 2 * rows + KEYS), k)
-        k += KEYS
+    keep_deepest(rows, depths)
     return ready, fits
 
 
 @part
-def close_group(
-    rows: int, depths: Any, stage: Any, items: Any, hulls: Any, offsets: Any, areas: Any, claimed: Any,
-    capacity: int,
-) -> None:  # fmt: skip
-    """Empty the stage into the items of a `Spans`. `offsets` and `areas` are the group's own."""
-    plane, deepest, most, key = 2 * rows * STAGE_STRIDE, moved(depths, 2 * rows + KEYS), 0, 0
+def keep_deepest(rows: int, depths: Any) -> None:
+    """Go on from one shape to the next."""
+    key = 0
+    while key < 2 * rows:
+        _keep_deepest(depths, moved(depths, 2 * rows + KEYS), key)
+        key += KEYS
+
+
+@part
+def claim_items(rows: int, depths: Any, claimed: Any, capacity: int) -> tuple[int, bool]:
+    """A group's first item, and whether there is room for all. If not, every item goes to the spare one."""
+    deepest, most, key = moved(depths, 2 * rows + KEYS), 0, 0
     while key < 2 * rows:
         most, key = most + deepest[key], key + 2
     item = _claim(claimed, most)
-    fits = item + most <= capacity  # if not, every item goes to the spare one
-    item, row = item if fits else capacity, 0
-    while row < rows:
+    fits = item + most <= capacity
+    return item if fits else capacity, fits
+
+
+@part
+def close_rows(
+    rows: int, used: int, depths: Any, stage: Any, items: Any, hulls: Any, offsets: Any, areas: Any,
+    item: int, fits: bool,
+) -> None:  # fmt: skip
+    """Empty the `used` rows of the stage into a `Spans`, from an `item` that `claim_items` gave.
+
+    `offsets` and `areas` are the group's own.
+    """
+    plane, deepest, row = 2 * rows * STAGE_STRIDE, moved(depths, 2 * rows + KEYS), 0
+    while row < used:
         offsets[row], covered = item, _nothing()
         place = 2 * row * STAGE_STRIDE
         end, deepest[2 * row] = place + deepest[2 * row] * plane, 0
@@ -170,4 +190,4 @@ def close_group(
             hulls[2 * item], hulls[2 * item + 1] = low, high
             item += fits & (low < high)
         row += 1
-    offsets[rows] = item
+    offsets[used] = item

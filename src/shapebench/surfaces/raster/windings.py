@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ..._types import Floats
+from ..._types import Floats, Indices
 from ...overlap.kernels import EMPTY
 from ...overlap.kernels.compilation import kernel, part
 from ...overlap.kernels.vectors import (
@@ -43,13 +43,14 @@ class Windings:
         self._lengths = np.empty((2, (blocks + 2) * _RAYS), np.uint16)  # with room to read past the last
         self._firsts, self._layers = np.empty(2 * (blocks + 1), np.int64), np.empty(0, np.uint16)
 
-    def boundaries(self, hits: Hits, sums: Floats) -> Hits:
+    def boundaries(self, hits: Hits, sums: Floats, room: Indices | None = None) -> Hits:
         """Those ends where a ray enters a mesh's region or leaves it. A crumpled mesh has far fewer of them.
 
         Each ray's ends are in order of depth, and leaving counts as rising. `sums[k, line]` is set to the
-        length that is inside the k-th mesh.
+        length that is inside the k-th mesh. Any `room` for the ends must be as long as those that were hit.
         """
-        found = hits._replace(ends=np.empty(hits.starts[-1], np.int64), starts=np.zeros_like(hits.starts))
+        room = np.empty(hits.starts[-1], np.int64) if room is None else room
+        found = hits._replace(ends=room, starts=np.zeros_like(hits.starts))
         self._wind(hits, sums[:, None], found)
         return found
 
