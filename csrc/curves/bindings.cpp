@@ -324,5 +324,6 @@ PYBIND11_MODULE(_native, module) {
                                    return Array<int>({plan.grid.rows(), 1}, plan.grid.heights().data());
                                })
         .def_readonly("grid", &StripPlan::grid)
+        .def_readonly("is_rough", &StripPlan::is_rough)
         .def_readonly("drafts", &StripPlan::drafts);
 }

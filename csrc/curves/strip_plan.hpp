@@ -37,8 +37,10 @@ public:
         const double pitch = StripTrial::pitch * thinning / std::max(best.fineness, 0.25);
         std::vector<OutlineStats> stats;
         for (const Polygon pilot : pilots) stats.push_back(outline_stats(pilot, best.view, 0));
-        return over(stats, pilot_margin, best.view, best.heights, pitch,
-                    noise >= draft_noise && best.work < ragged_work);
+        const bool rough = best.work >= ragged_work, drafts = noise >= draft_noise && !rough;
+        auto plan = over(stats, pilot_margin, best.view, best.heights, pitch, drafts);
+        if (plan) plan->is_rough = rough;
+        return plan;
     }
 
     // Whether sets like `pilots` fit with room to spare, and fare about as well as those `planned` for.
@@ -57,13 +59,14 @@ public:
 
     // None if there is no room for more strips.
     std::optional<StripPlan> finer(double factor) const {
-        if (most_refinement() <= 1.25) return std::nullopt;
+        if (factor > 1 && most_refinement() <= 1.25) return std::nullopt;
         return StripPlan(grid.view, heights_, grid.pitch / factor, box_, chains_, false);
     }
     double most_refinement() const { return double(ScanGrid::max_levels) / grid.levels; }
 
     ScanGrid grid;
     bool drafts;  // whether the strips are so coarse that splines of fewer vertices add little to their error
+    bool is_rough = false;  // whether it was planned for ragged shapes, and has not been changed since
 
 private:
     static constexpr int directions = 12;

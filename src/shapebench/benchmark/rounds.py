@@ -13,6 +13,7 @@ from ..model import PointDistributionModel
 from ..overlap import matching
 from ..overlap.approximate import RasterCache
 from ..overlap.regions import RasterPlan
+from ..overlap.rehearsal import rehearsed
 from .result import Protocol
 from .settings import Settings
 
@@ -99,8 +100,11 @@ class _Side:
         return self._sample(self.settings.n_samples, index, copy)
 
     def plan(self, *others: "_Side") -> RasterPlan | None:
-        pilots = [side.pilots for side in (self, *others)]
-        return self.pilots.plan(pilots, matching.target_noise(self.settings.n_samples, self.pilots.accuracy))
+        """For matchings against the other side, or without one, against itself."""
+        sides, n = [self, *others], self.settings.n_samples
+        noise = matching.target_noise(n, self.pilots.accuracy)
+        first = self.pilots.plan([side.pilots for side in sides], noise)
+        return rehearsed(first, lambda count: [sides[-k]._sample(count, k).regions for k in (0, 1)], n, noise)
 
 
 class _Match(typing.Protocol):

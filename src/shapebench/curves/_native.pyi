@@ -62,6 +62,7 @@ class ScanGrid:
 class StripPlan:
     grid: ScanGrid
     drafts: bool
+    is_rough: bool
     rows: int
     most_refinement: float
     @staticmethod

@@ -22,9 +22,9 @@ from .approximate import ApproximateCosts
 
 REGRET_FACTORS = 0.21, 0.1  # of the two `regret_terms`; they cover nine regrets in ten
 SAMPLED_NOISE_FACTOR = 1.7  # the most by which `misleading_noise` falls short
+MAX_REGRET = 0.6  # of the accuracy
 
 _BUDGET = 0.9  # of the accuracy; the solver's gap has the rest
-_MAX_REGRET = 0.6
 _STANDARD_ERRORS = 4.5
 _FIRST_SAMPLE = 352  # pairs of the usual risk
 _OVERSAMPLED = 1.4  # times the usual risk; above it, a pair is more likely to be measured
@@ -45,12 +45,12 @@ def audit(
     hide. Each error then stands for 1 / chance pairs.
     """
     n, columns = costs.n, solution.columns
-    budget, max_regret = _BUDGET * costs.a.accuracy, _MAX_REGRET * costs.a.accuracy
+    budget, max_regret = _BUDGET * costs.a.accuracy, MAX_REGRET * costs.a.accuracy
     tickets = _lottery(n) if tickets is None else tickets
     boost = (costs.relative_risks(columns) / _OVERSAMPLED).clip(1, n) ** 3
     thresholds = tickets / boost
     rows, errors = np.empty(0, np.int64), np.empty(0)
-    done, share = 0.0, min(_FIRST_SAMPLE / n, 1)
+    done, share, misleading = 0.0, min(_FIRST_SAMPLE / n, 1), None
     while True:
         more = np.flatnonzero((done <= thresholds) & (thresholds < share))
         exact = _reference(costs, more, columns[more], threads)
@@ -61,8 +61,9 @@ def audit(
         squares = weights * (errors - bias) ** 2
         noise = math.sqrt(squares.sum() / weights.sum())
         if (regret := likely_regret(noise, solution)) > max_regret:
-            some = tickets.argsort()[:16]
-            misleading = SAMPLED_NOISE_FACTOR * misleading_noise(costs, some, columns[some], threads)
+            if misleading is None:
+                some = tickets.argsort()[:16]
+                misleading = SAMPLED_NOISE_FACTOR * misleading_noise(costs, some, columns[some], threads)
             regret = likely_regret(min(noise, misleading), solution)
         coarseness = max(regret / max_regret, noise / (3 * costs.noise))
         variance = float(squares @ (weights - 1)) / n**2  # of `bias`; it falls as 1 / share - 1
@@ -73,9 +74,12 @@ def audit(
 
 
 def _reference(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> Floats:
-    """Where these are not exact, they are several times better than the raster, and their errors average."""
-    noise = max(costs.noise / costs.refined / 3, costs.a.noise_for_mean(1))
-    return costs.a.take(rows).estimates(costs.b.take(columns), threads, noise)
+    return costs.a.take(rows).estimates(costs.b.take(columns), threads, _reference_noise(costs))
+
+
+def _reference_noise(costs: ApproximateCosts) -> float:
+    """References that are not exact are several times better than the raster, and their errors average."""
+    return max(costs.noise / costs.refined / 3, costs.a.noise_for_mean(1))
 
 
 def likely_regret(noise: float, solution: Solution) -> float:
@@ -96,7 +100,12 @@ def regret_terms(noise: float, solution: Solution) -> tuple[float, float]:
 
 
 def misleading_noise(costs: ApproximateCosts, rows: Indices, columns: Indices, threads: int) -> float:
-    """The rms error in a block of the matrix, less what whole rows and columns share: that moves no match."""
-    exact = _reference(costs, rows.repeat(len(columns)), np.tile(columns, len(rows)), threads)
-    errors = costs.among(rows, columns) / UNIT - exact.reshape(len(rows), -1)
+    """The `unshared` error in a block of the matrix."""
+    a, b = costs.a.take(rows), costs.b.take(columns)
+    exact = a.block_estimates(b, costs.plan, threads, _reference_noise(costs))
+    return unshared(costs.among(rows, columns) / UNIT - exact)
+
+
+def unshared(errors: Floats) -> float:
+    """Their rms, less what whole rows and columns share: that moves no match."""
     return float((errors - errors.mean(axis=0) - errors.mean(axis=1, keepdims=True)).std())

@@ -17,6 +17,7 @@ from ..assignment import pricing
 from .approximate import MAX_DENSE, ApproximateCosts, RasterCache
 from .audit import audit
 from .regions import RasterPlan, Regions
+from .rehearsal import rehearsed
 
 _ALWAYS_EXACT = 12  # up to this many shapes, the whole matrix is exact
 
@@ -56,9 +57,15 @@ def match(
     a: Regions, b: Regions, threads: int, progress: Progress | None = None, *, nearest: bool = False
 ) -> Matching:
     """Match two sets of equal size. The distances to the `nearest` shapes may be NaN unless asked for."""
+    noise = target_noise(len(a), a.accuracy)
+
+    def planned() -> RasterPlan | None:
+        first = a.plan([a.pilots(), b.pilots()], noise)
+        return rehearsed(first, lambda count: [a.pilots(count), b.pilots(count)], len(a), noise)
+
     preparations: list[Callable[[], Any]] = [
         lambda: (RasterCache(a, "a"), RasterCache(b, "b")),
-        lambda: a.plan([a.pilots(), b.pilots()], target_noise(len(a), a.accuracy)),
+        planned,
     ]
     with _threads.kept_threads():
         (first, second), plan = _threads.parallel_map(operator.call, preparations, threads)

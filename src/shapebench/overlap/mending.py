@@ -80,7 +80,7 @@ class Mender:
         plan = first and first.widened([a, b])
         if not plan or count <= (_MANY + plan.rows / _ROWS_PER_PAIR) * sum(wanted.shape):
             return measured(a, b, self.noise, threads, wanted)
-        first_side, second_side = (_Rasterised.of(side, plan, threads) for side in (a, b))
+        first_side, second_side = (Rasterised.of(side, plan, threads) for side in (a, b))
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
         if np.count_nonzero(left) > 0.9 * count:  # not worth its overlaps
             del first_side, second_side
@@ -94,7 +94,7 @@ class Mender:
         return costs
 
 
-class _Rasterised(NamedTuple):
+class Rasterised(NamedTuple):
     """A set on a raster, on which these `shares` of its regions' areas lie. `cells` are their risks."""
 
     spans: Spans

@@ -25,6 +25,10 @@ class RasterPlan(Protocol):
     @property
     def most_refinement(self) -> float: ...
 
+    @property
+    def is_rough(self) -> bool:
+        """Whether its pilots were so ragged or tangled that it is dear, and its noise is a guess."""
+
     def serves(self, pilots: list[Any], planned: list[Any], /) -> bool:
         """Whether it suits sets like `pilots` about as well as the pilots that it was `planned` for."""
 
@@ -32,7 +36,7 @@ class RasterPlan(Protocol):
         """The same over all but the outliers of `sets`, if that can be had."""
 
     def finer(self, factor: float, /) -> "RasterPlan | None":
-        """The same with more rows, if there is room for them."""
+        """The same with so many times the rows, if that can be had. The factor may be below 1."""
 
 
 class Regions(ABC):
@@ -40,6 +44,7 @@ class Regions(ABC):
 
     accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
     tolerances: ClassVar[tuple[float, float]] = 1e-6, 2e-3  # of a matrix's entries: the least, and the usual
+    convergence: ClassVar[float] = 1.6  # a raster's noise falls as this power of its number of rows
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod
@@ -64,6 +69,11 @@ class Regions(ABC):
     def estimates(self, other: Self, threads: int, noise: float) -> Floats:
         """The same, to be averaged: each may have an rms error of `noise`, if those are independent."""
         return self.paired(other, threads)
+
+    def block_estimates(self, other: Self, plan: Any, threads: int, noise: float) -> Floats:
+        """Those of all pairs, to judge the raster of `plan` by. Whole rows and columns may share errors."""
+        rows, columns = np.divmod(np.arange(len(self) * len(other)), len(other))
+        return self.take(rows).estimates(other.take(columns), threads, noise).reshape(len(self), -1)
 
     def noise_for_mean(self, n: int) -> float:
         """The `noise` at which n estimates give their mean well within the `accuracy`."""

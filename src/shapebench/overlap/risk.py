@@ -21,7 +21,7 @@ _Mask = NDArray[np.bool_]
 # benchmarks/experiments/fit_audit.py fits it.
 ALLOWANCE = 4e-4
 
-_HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
+HIGHEST = 0.1  # a share of the area; above it, the raster no longer shows the shape at all
 _MENDING = 8  # what one of many doubtful pairs costs, in pairs of the raster
 
 
@@ -56,7 +56,7 @@ class Risks:
 
     def harmless(self, refinement: float = 1) -> float:
         """The risk up to which errors are the common noise that the audit allows for."""
-        return min(max(2 * self.usual, 10 * self.noise * refinement), _HIGHEST * refinement)
+        return min(max(2 * self.usual, 10 * self.noise * refinement), HIGHEST * refinement)
 
     def _least_suspect(self, refinement: float) -> float:
         """The risk from which a shape is a suspect.
@@ -64,7 +64,7 @@ class Risks:
         One shape moves the mean by at most its risk over n. So shapes above the harmless are let through, the
         least risky first, until they have used up the `ALLOWANCE`.
         """
-        harmless, highest = self.harmless(refinement), _HIGHEST * refinement
+        harmless, highest = self.harmless(refinement), HIGHEST * refinement
         above = self._rising[self._rising.searchsorted(np.float32(harmless)) :]
         beyond = above[(above - harmless).cumsum() > ALLOWANCE * self.n * refinement]
         return min(float(beyond[0]), highest) if len(beyond) else highest
@@ -79,7 +79,7 @@ class Risks:
     def relative(self, columns: Indices) -> Floats:
         """For each shape of a and its match in b, the greater risk of the two, as a multiple of the usual."""
         greater: Floats = np.maximum(self.shares[0], self.shares[1, columns], dtype=float)
-        return greater / min(self.usual, _HIGHEST)
+        return greater / min(self.usual, HIGHEST)
 
     def best_refinement(self, plan: RasterPlan) -> float:
         """How much finer than `plan` a raster is cheapest, counting the pairs that must be mended."""

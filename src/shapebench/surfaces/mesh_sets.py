@@ -11,9 +11,11 @@ import numpy as np
 from .. import _checks
 from .._blas import single_threaded_blas
 from .._threads import parallel_map
-from .._types import Floats, Indices, Singles
+from .._types import UNIT, Floats, Indices, Singles
 from ..errors import InputError
+from ..overlap.mending import Rasterised
 from ..overlap.regions import Regions
+from ..overlap.risk import HIGHEST
 from ..overlap.spans import Spans
 from . import _native, geometry
 from .closure import Closure
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
 
 _PLAN_HEADROOM = 1.3  # a grid that proves too coarse costs a whole matching
+_FINER_BLOCK = 3  # times the rays of the grid that is judged
 _AT_ONCE = 64  # meshes in a batch
 _FINE_PAIRS = 16  # in a task, since each takes far longer than an estimate
 _MOST_DRAWN = 2**20  # coordinates in a batch of a model's samples
@@ -39,7 +42,7 @@ _FLAT = 1e-6  # a volume below this share of area^1.5 is the round-off of single
 class MeshSet(Regions):
     """Every distance between meshes is measured with rays, the reference ones too. Numba loads for that."""
 
-    accuracy, tolerances, raster_bytes = 2e-4, (1e-4, 5e-3), 40_000
+    accuracy, tolerances, convergence, raster_bytes = 2e-4, (1e-4, 5e-3), 0.8, 40_000
 
     @abstractmethod
     def __iter__(self) -> Iterator[Mesh]: ...
@@ -72,6 +75,14 @@ class MeshSet(Regions):
 
     def estimates(self, other: Self, threads: int, noise: float) -> Floats:
         return self._measured(other, threads, noise / grid.USUAL_SHARE, independent=True)
+
+    def block_estimates(self, other: Self, plan: "RayPlan | None", threads: int, noise: float) -> Floats:
+        """From one finer grid. Grids for each pair would add errors that no row or column shares."""
+        if plan and plan.most_refinement >= _FINER_BLOCK and (finer := plan.finer(_FINER_BLOCK)):
+            a, b = (Rasterised.of(meshes, finer, threads) for meshes in (self, other))
+            if not a.doubtful(b, HIGHEST / _FINER_BLOCK).any():
+                return a.costs(b, threads) / UNIT
+        return super().block_estimates(other, plan, threads, noise)
 
     @single_threaded_blas()
     def _measured(self, other: Self, threads: int, noise: float, *, independent: bool) -> Floats:

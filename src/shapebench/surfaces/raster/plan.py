@@ -36,6 +36,7 @@ class RayPlan:
     frame: Floats
     box: Floats
     pitch: float
+    is_rough: bool = False
 
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
@@ -69,7 +70,8 @@ class RayPlan:
         ends = sum(hits.starts[-1] for hits in cast(batch, self.grid.repeated(len(batch))))
         if ends < _CRUMPLED * len(batch) * self.rows:
             return self
-        return replace(self, box=self.box + [[-1], [1]] * (_MORE_ROOM * (self.box[1] - self.box[0])))
+        room = _MORE_ROOM * (self.box[1] - self.box[0])
+        return replace(self, box=self.box + [[-1], [1]] * room, is_rough=True)
 
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
@@ -118,7 +120,7 @@ class RayPlan:
 
     def finer(self, factor: float) -> Self | None:
         plan = replace(self, pitch=self.pitch / math.sqrt(factor))._allowed()
-        return plan if plan.rows > self.rows else None
+        return plan if factor < 1 or plan.rows > self.rows else None
 
 
 def _inliers(boxes: Floats) -> Indices:
