@@ -3,11 +3,14 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "common/binding.hpp"
 #include "cost_scaling.hpp"
 #include "cost_summary.hpp"
+#include "entries.hpp"
 #include "minima.hpp"
 #include "rows.hpp"
 #include "shortlists.hpp"
@@ -89,30 +92,45 @@ Measure measure_of(py::handle capsule) {
     return *static_cast<const Measure*>(held);
 }
 
-// Some `rows` of a matrix of n, in so many `columns`.
-auto block_of(const Words& cost, const Array<std::int64_t>& rows, int n, py::ssize_t columns) {
-    const auto block = rows_of<std::uint16_t, std::int32_t>(cost);
-    require(block.n_columns == columns && block.n_rows == rows.size(), "costs have the wrong shape");
+using Values = Array<std::int32_t>;
+using GivenEntries = std::tuple<Words, std::optional<Values>, std::optional<Array<std::int64_t>>>;
+
+// Those of some `rows` of a matrix of n.
+Entries entries_of(const GivenEntries& given, const Array<std::int64_t>& rows, int n) {
+    const auto& [costs, columns, starts] = given;
+    const int count = int(rows.size());
     require_within(rows, n);
-    return block;
+    if (columns) require_within(*columns, n);
+    const std::int32_t* const chosen = columns ? columns->data() : nullptr;
+    const py::ssize_t width = columns ? columns->size() : n;
+    if (!starts) {
+        const auto block = rows_of<std::uint16_t, std::int32_t>(costs);
+        require(block.n_columns == width && block.n_rows == count, "costs have the wrong shape");
+        return {{block.costs, chosen, block.n_columns}, count, block.stride, nullptr};
+    }
+    require(columns && costs.ndim() == 1 && costs.size() == width && costs.flags() & py::array::c_style &&
+                starts->size() == count + 1 && std::is_sorted(starts->data(), starts->data() + count + 1),
+            "the entries are malformed");
+    require_within(*starts, costs.size() + 1);
+    return {{costs.data(), chosen, 0}, count, 0, starts->data()};
 }
 
-// The least true cost of each of some rows. Lowers the `column_minima` to theirs.
-Array<std::uint16_t> minima(const Array<std::int64_t>& rows, const Words& cost, py::handle capsule,
+// The least true cost among each row's entries. Lowers the `column_minima` to theirs.
+Array<std::uint16_t> minima(const Array<std::int64_t>& rows, const GivenEntries& given, py::handle capsule,
                             py::array_t<std::uint16_t, py::array::c_style> column_minima) {
-    const auto block = block_of(cost, rows, int(column_minima.size()), column_minima.size());
+    const Entries entries = entries_of(given, rows, int(column_minima.size()));
     const Measure measure = measure_of(capsule);
     Array<std::uint16_t> row_minima(rows.size());
     std::uint16_t *by_row = row_minima.mutable_data(), *by_column = column_minima.mutable_data();
     without_gil([&] {
-        for (int k = 0; k < block.n_rows; ++k)
-            by_row[k] =
-                least_in_row(int(rows.data()[k]), block.begin(k), block.n_columns, measure, by_column);
+        entries.for_each(by_column, [&](int k, const RowEntries& row, std::uint16_t* gathered) {
+            by_row[k] = least_in_row(int(rows.data()[k]), row, measure, gathered, by_column);
+        });
     });
     return row_minima;
 }
 
-// The solver on shortlists. `relist` and `extend` may be called from several threads, for different rows.
+// The solver on shortlists. What takes `rows` may be called from several threads, for different ones.
 class SparseMatch {
 public:
     SparseMatch(py::handle measure, const Array<std::int32_t>& prices, double gap)
@@ -121,30 +139,26 @@ public:
           lists_(n_, measure_of(measure)),
           solver_(lists_, {prices.data(), prices.data() + n_}, Goal{gap * n_, 0}) {}
 
-    Array<std::int32_t> relist(const Array<std::int64_t>& rows, const Words& cost, int usual, int most) {
-        require(8 <= usual && usual <= most, "the lists' lengths are out of range");
-        const auto block = block_of(cost, rows, n_, n_);
-        Array<std::int32_t> ceilings(rows.size());
-        std::int32_t* out = ceilings.mutable_data();
-        without_gil([&] {
-            for (int k = 0; k < block.n_rows; ++k) {
-                const int row = int(rows.data()[k]);
-                out[k] = lists_.relist(row, {block.begin(k), price(), n_, row}, levels_[row], usual, most);
-            }
+    Values limits(const Array<std::int64_t>& rows, const GivenEntries& given, int wanted) {
+        require(wanted > 0, "the lists' lengths are out of range");
+        return each_row(rows, given, [&](int, int row, const RowOfValues& values, auto) {
+            return Shortlists::limit(values, levels_[row], wanted);
         });
-        return ceilings;
     }
 
-    void extend(const Array<std::int64_t>& rows, const Array<std::int32_t>& columns, const Words& cost,
-                const Array<std::int32_t>& ceilings) {
-        const auto block = block_of(cost, rows, n_, columns.size());
-        require_within(columns, n_), require(ceilings.size() == rows.size(), "each row needs a ceiling");
-        without_gil([&] {
-            std::vector<std::int32_t> prices(block.n_columns);
-            for (int j = 0; j < block.n_columns; ++j) prices[j] = price()[columns.data()[j]];
-            for (int k = 0; k < block.n_rows; ++k)
-                lists_.extend(int(rows.data()[k]), {block.begin(k), prices.data(), block.n_columns, 0},
-                              columns.data(), ceilings.data()[k]);
+    Values relist(const Array<std::int64_t>& rows, const GivenEntries& given, const Values& limits, int least,
+                  int most) {
+        require(0 < least && least <= most, "the lists' lengths are out of range");
+        require(limits.size() == rows.size(), "each row needs a limit");
+        return each_row(rows, given, [&](int k, int row, const RowOfValues& values, auto columns) {
+            return lists_.relist(row, values, columns, limits.data()[k], least, most);
+        });
+    }
+
+    void extend(const Array<std::int64_t>& rows, const GivenEntries& given, const Values& ceilings) {
+        require(ceilings.size() == rows.size(), "each row needs a ceiling");
+        each_row(rows, given, [&](int k, int row, const RowOfValues& values, auto columns) {
+            return lists_.extend(row, values, columns, ceilings.data()[k]), 0;
         });
     }
 
@@ -180,6 +194,21 @@ public:
 private:
     const std::int32_t* price() const { return solver_.prices().data(); }
 
+    // f(k, the k-th row, its entries' values, their columns) for each of the rows, without the GIL.
+    template <class F>
+    Values each_row(const Array<std::int64_t>& rows, const GivenEntries& given, F f) {
+        const Entries entries = entries_of(given, rows, n_);
+        Values results(rows.size());
+        std::int32_t* out = results.mutable_data();
+        without_gil([&] {
+            entries.for_each(price(), [&](int k, const RowEntries& own, const std::int32_t* prices) {
+                const int row = int(rows.data()[k]);
+                out[k] = f(k, row, RowOfValues{own.cost, prices, own.n, row}, own.columns);
+            });
+        });
+        return results;
+    }
+
     const int n_;
     std::vector<std::int32_t> levels_;  // the value of each row's own column, or of a free row's best
     Shortlists lists_;
@@ -194,6 +223,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("minima", &minima, py::arg(), py::arg(), py::arg(), py::arg().noconvert());
     py::class_<SparseMatch>(module, "SparseMatch")
         .def(py::init<py::handle, const Array<std::int32_t>&, double>())
+        .def("limits", &SparseMatch::limits)
         .def("relist", &SparseMatch::relist)
         .def("extend", &SparseMatch::extend)
         .def("admit", &SparseMatch::admit)

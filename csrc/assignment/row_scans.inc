@@ -152,6 +152,15 @@ struct Scans {
         return lowest;
     }
 
+    // Deals every `stride`-th value, from `at` on, to 32 lanes in turn, and lowers their `minima`.
+    static void deal(const std::uint16_t* cost, const std::int32_t* price, int at, int n, int stride,
+                     std::int32_t* __restrict minima) {
+        for (; stride == 1 && at + 32 <= n; at += 32)
+            for (int l = 0; l < 32; ++l) minima[l] = low(minima[l], cost[at + l] + price[at + l]);
+        for (int l = 0; at < n; at += stride, l = (l + 1) & 31)
+            minima[l] = low(minima[l], cost[at] + price[at]);
+    }
+
     // The one of 32 values that `rank` others come before.
     static std::int32_t ranked(const std::int32_t* values, int rank) {
         std::int32_t lower[32] = {}, found = -unreachable<std::int32_t>;

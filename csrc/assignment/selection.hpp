@@ -26,9 +26,7 @@ struct RowOfValues {
         const int stride = lesser(wanted / lanes, n / (4 * lanes)) | 1;
         std::int32_t minima[lanes];
         std::fill_n(minima, lanes, unreachable<std::int32_t>);
-        for (int k = seed % stride; k < n; k += lanes * stride)
-            for (int l = 0, at = k; l < lanes && at < n; ++l, at += stride)
-                minima[l] = lesser(minima[l], (*this)[at]);
+        with_scans([&](auto scans) { scans.deal(cost, price, seed % stride, n, stride, minima); });
         const int rank = lesser(int(lanes * (1 - std::exp(-1.0 * wanted / stride / lanes))), lanes - 1);
         return with_scans([&](auto scans) { return scans.ranked(minima, rank); });
     }
@@ -38,15 +36,13 @@ struct RowOfValues {
         return with_scans([&](auto scans) { return scans.collect(cost, price, n, limit, places); });
     }
 
-    std::int32_t least(const std::int32_t* places, int count) const {
-        std::int32_t lowest = unreachable<std::int32_t>;
-        for (int k = 0; k < count; ++k) lowest = lesser(lowest, (*this)[places[k]]);
-        return lowest;
+    std::int32_t least() const {
+        return with_scans([&](auto scans) { return scans.least_value(cost, price, n); });
     }
 
     // Adds places whose value equals `limit`, until there are `wanted`.
     int with_ties(std::int32_t limit, std::int32_t* places, int count, int wanted) const {
-        for (int k = 0, at = int(std::int64_t(seed) * 40503 % n); k < n && count < wanted; ++k) {
+        for (int k = 0, at = int(std::int64_t(seed) * 40503 % greater(n, 1)); k < n && count < wanted; ++k) {
             if ((*this)[at] == limit) places[count++] = at;
             at = at + 1 < n ? at + 1 : 0;
         }

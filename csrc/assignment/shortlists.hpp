@@ -45,20 +45,26 @@ public:
         for (auto& place : candidates.column) place = list.columns[place];
     }
 
-    // Lists columns anew, from all of the row's costs: the `usual` number, or up to the `most` if more may
-    // beat the row's `level`. Returns the row's *ceiling*, the least value that any other column can have.
-    Value relist(int row, const RowOfValues& values, Value level, int usual, int most) {
+    // The value below which to list a row: about `wanted` lie below it, or more if more may beat its `level`.
+    static Value limit(const RowOfValues& values, Value level, int wanted) {
+        const Value least = level > -unreachable<Value> ? values.least() : level;
+        return greater(values.threshold(wanted), level > least ? level + (level - least) / 4 : level);
+    }
+
+    // Lists anew the `most` best of the `columns` whose values lie below the `limit`. Those at the limit make
+    // up a `least` number. Returns the row's *ceiling*, the least value that any other column can have.
+    Value relist(int row, const RowOfValues& values, const std::int32_t* columns, Value limit, int least,
+                 int most) {
         std::int32_t* places = scratch<for_places>(values.n);
-        Value ceiling = values.threshold(usual);
+        Value ceiling = limit;
         int count = values.below(ceiling, places);
-        const Value least = lesser(values.least(places, count), ceiling);
-        if (const Value needed = level > least ? level + (level - least) / 4 : level; needed > ceiling)
-            count = values.below(ceiling = needed, places);
         if (count > most) ceiling = values.keep_least(places, count, most), count = most;
-        count = values.with_ties(ceiling, places, count, usual / 4);
+        count = values.with_ties(ceiling, places, count, least);
         List& list = lists_[row];
         list.costs.resize(list.edges), list.columns.resize(list.edges);
-        list.append(values.cost, nullptr, places, count);
+        list.append(values.cost, columns, places, count);
+        // A sieve may find nothing, but the solver needs an edge. Zero is a bound on any cost.
+        if (list.costs.empty() && measure_.costs) list.costs.push_back(0), list.columns.push_back(row);
         return ceiling;
     }
 
@@ -82,7 +88,7 @@ public:
         if (count > most) rest.keep_least(places, count, most), std::sort(places, places + (count = most));
         Value* const prices = scratch<for_prices>(size);
         for (int k = 0; k < count; ++k) list.promote(edges + places[k], prices);
-        return with_scans([&](auto scans) { return scans.least_value(all.cost, all.price, size); });
+        return all.least();
     }
 
 private:

@@ -45,13 +45,21 @@ inline P high(P a, P b) {
     return a > b ? a : b;
 }
 
-template <class Value>
-inline Value least(Pack<Value> pack) {
-    Value values[width<Value>];
-    store(values, pack);
-    for (int n = width<Value> / 2; n > 0; n /= 2)
-        for (int k = 0; k < n; ++k) values[k] = low(values[k], values[k + n]);
-    return values[0];
+template <class Value, class P>
+inline Value least(P pack) {
+#ifdef SHAPEBENCH_VECTORS
+    if constexpr (sizeof(P) == 2 * sizeof(Value)) {
+        return low<Value>(pack[0], pack[1]);
+    } else {
+        typedef Value Half __attribute__((vector_size(sizeof(P) / 2)));
+        Half first, second;
+        std::memcpy(&first, &pack, sizeof first);
+        std::memcpy(&second, reinterpret_cast<const char*>(&pack) + sizeof first, sizeof second);
+        return least<Value>(first < second ? first : second);
+    }
+#else
+    return pack;
+#endif
 }
 
 template <class P>

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "cells.hpp"
@@ -9,6 +10,7 @@
 #include "common/measure.hpp"
 #include "merging.hpp"
 #include "shape_spans.hpp"
+#include "signature_order.hpp"
 #include "signatures.hpp"
 
 using namespace shapebench;
@@ -48,11 +50,10 @@ Array<std::int32_t> merge_spans(py::handle spans) {
     return Array<std::int32_t>(all.n, counts.data());
 }
 
-// The cells of two sets' signatures, and the scale of their bytes.
+// The cells of two sets' signatures, and the unit of their values.
 struct Scheme {
     Cells cells;
-    ByteScale scale;
-    int rows;
+    int exponent, rows;
 };
 
 Scheme scheme_for(py::handle first, py::handle second, const Array<int>& bands, const Array<int>& heights,
@@ -63,21 +64,67 @@ Scheme scheme_for(py::handle first, py::handle second, const Array<int>& bands, 
         height_of(heights.data(), heights.data() + a.rows);
     return without_gil([&] {
         const Cells cells(a, b, std::move(band_of), std::move(height_of), wanted);
-        return Scheme{cells, ByteScale(cells, a, b), a.rows};
+        require(cells.size() <= Signatures::most_cells, "there are too many cells");
+        return Scheme{cells, unit_exponent(cells, a, b), a.rows};
     });
 }
 
-void fill_bounds(const Signatures& a, const Array<std::int64_t>& rows, const Signatures& b, Words out) {
-    const int columns = (b.n + SignatureView::block - 1) / SignatureView::block * SignatureView::block;
-    require(out.ndim() == 2 && out.shape(0) >= rows.size() && out.shape(1) >= columns, "out is too small");
-    require(a.view().words == b.view().words, "the signatures differ in length");
-    require_within(rows, a.n);
+Array<std::int64_t> order(const Signatures& all, py::handle checkpoint) {
+    Interrupt interrupt = interrupt_from(checkpoint);
+    return to_array<std::int64_t>(without_gil([&] { return SignatureOrder(all, interrupt).indices(); }));
+}
+
+std::unique_ptr<SignatureBlocks> take(const Signatures& all, const Array<std::int64_t>& chosen) {
+    require_within(chosen, all.n);
+    const int count = int(chosen.size());
+    return without_gil([&] { return std::make_unique<SignatureBlocks>(all, chosen.data(), count); });
+}
+
+void fill_bounds(const SignatureBlocks& rows, const SignatureBlocks& columns, Words out) {
+    const SignatureView a = rows.view(), b = columns.view();
+    require(out.ndim() == 2 && out.shape(0) >= a.n && out.shape(1) >= columns.padded_size(),
+            "out is too small");
+    require(a.cells == b.cells, "the signatures differ in length");
     Word* to = out.mutable_data();
-    without_gil([&] {
-        with_scans([&](auto scans) {
-            scans.bounds(a.view(), rows.data(), int(rows.size()), b.view(), columns, to, out.shape(1));
-        });
+    without_gil([&] { with_scans([&](auto scans) { scans.bounds(a, b, to, out.shape(1)); }); });
+}
+
+using Values = Array<std::int32_t>;
+
+// The hits' bounds, row after row; their columns; and where each row starts.
+py::tuple by_row(const std::vector<Hit>& hits, int rows) {
+    Words bounds(hits.size());
+    Values columns(hits.size());
+    Word* const to_bounds = bounds.mutable_data();
+    std::int32_t* const to_columns = columns.mutable_data();
+    std::vector<std::int64_t> starts(rows + 2);
+    without_gil([&] {  // a counting sort
+        for (const Hit& hit : hits) ++starts[hit.row + 2];
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        for (const Hit& hit : hits) {
+            const std::int64_t place = starts[hit.row + 1]++;
+            to_bounds[place] = hit.bound, to_columns[place] = hit.column;
+        }
     });
+    starts.pop_back();
+    return py::make_tuple(bounds, columns, to_array<std::int64_t>(starts));
+}
+
+py::list sift(const SignatureBlocks& rows, const SignatureBlocks& columns,
+              const std::vector<std::pair<Values, Values>>& limits_and_prices) {
+    const SignatureView a = rows.view(), b = columns.view();
+    require(a.cells == b.cells, "the signatures differ in length");
+    require(0 < a.n && a.n <= 0xFFFF, "the number of rows is out of range");
+    std::vector<Condition> conditions;
+    for (const auto& [limits, prices] : limits_and_prices) {
+        require(limits.size() == a.n && prices.size() == columns.n_in_set, "a condition has the wrong size");
+        conditions.push_back({{limits.data(), limits.data() + a.n}, prices.data(), {}});
+        conditions.back().limits.resize(rows.padded_size(), limits.data()[a.n - 1]);
+    }
+    without_gil([&] { with_scans([&](auto scans) { scans.sift(a, b, conditions); }); });
+    py::list found;
+    for (const Condition& condition : conditions) found.append(by_row(condition.hits, a.n));
+    return found;
 }
 
 Measure measure_of(const ShapeSpans& a, const ShapeSpans& b) {
@@ -132,14 +179,14 @@ PYBIND11_MODULE(_native, module) {
             const SpanGroups groups = groups_of(spans);
             require(groups.rows == scheme.rows, "the rows differ");
             return without_gil(
-                [&] { return std::make_unique<Signatures>(groups, scheme.cells, scheme.scale); });
+                [&] { return std::make_unique<Signatures>(groups, scheme.cells, scheme.exponent); });
         }))
-        .def("take",
-             [](const Signatures& all, const Array<std::int64_t>& chosen) {
-                 require_within(chosen, all.n);
-                 return std::make_unique<Signatures>(all, chosen.data(), int(chosen.size()));
-             })
-        .def("fill_bounds", &fill_bounds, py::arg("rows"), py::arg("other"), py::arg("out").noconvert());
+        .def("order", &order)
+        .def("take", &take, py::keep_alive<0, 1>());
+
+    py::class_<SignatureBlocks>(module, "SignatureBlocks", py::module_local())
+        .def("fill_bounds", &fill_bounds, py::arg("columns"), py::arg("out").noconvert())
+        .def("sift", &sift);
 
     module.def("merge_touching", &merge_spans);
     module.def("limit_instruction_set", &limit_instruction_set);

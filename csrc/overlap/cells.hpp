@@ -6,7 +6,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
@@ -19,12 +18,14 @@ namespace shapebench {
 
 class Cells {
 public:
+    const int samples;  // runs of 32 shapes of each set. Where none has area, a band becomes one cell.
+
     // About `wanted` cells. Row r lies in band `bands[r]`, and its ends are x times `heights[r]`.
     Cells(const SpanGroups& a, const SpanGroups& b, std::vector<int> bands, std::vector<int> heights,
           int wanted)
-        : bands_(std::move(bands)), heights_(std::move(heights)) {
+        : samples(std::clamp(a.n / 512, 2, 32)), bands_(std::move(bands)), heights_(std::move(heights)) {
         cut_finely(a, b, wanted);
-        std::vector<Differences> differences(cuts_.size());
+        std::vector<Differences> differences(cuts_.size(), Differences(samples * at_once));
         std::vector<std::int32_t> own, other;
         for (int s = 0; s < samples; ++s) {
             areas(a, sample(a, s), own), areas(b, sample(b, samples - 1 - s), other);
@@ -56,14 +57,14 @@ public:
                 out[k] -= out[k - at_once];
     }
 
-    // The first of the `s`-th of `count` runs of 32 shapes, from all over a set.
-    static int sample(const SpanGroups& spans, int s, int count = samples) {
-        return spans.n / at_once * (2 * s + 1) / (2 * count) * at_once;
+    // The first shape of the `s`-th sample. They are from all over a set.
+    int sample(const SpanGroups& spans, int s) const {
+        return spans.n / at_once * (2 * s + 1) / (2 * samples) * at_once;
     }
 
 private:
-    static constexpr int samples = 2, far_right = 0xFFFF;
-    using Differences = std::array<float, samples * at_once>;  // of one cell's area, in each sample pair
+    static constexpr int far_right = 0xFFFF;
+    using Differences = std::vector<float>;  // of one cell's area, in each sample pair
 
     void cut_finely(const SpanGroups& a, const SpanGroups& b, int wanted) {
         const int n_bands = *std::max_element(bands_.begin(), bands_.end()) + 1;

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <vector>
-#ifdef __ARM_NEON
-#include <arm_neon.h>
-#endif
 
 #include "signature_block.hpp"
 #include "span_groups.hpp"

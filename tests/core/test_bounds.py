@@ -34,7 +34,30 @@ def assert_bounded(a, b, heights):
     assert (lower <= expected + 0.01).all()
     some = everything[::-3]
     assert (bounds.rows_in(some)(some[:7]) == lower[np.ix_(some[:7], some)]).all()
+    assert_sifted(bounds, lower, measured)
     return lower, expected
+
+
+def assert_sifted(bounds, lower, measured):
+    """Each condition gets bounds for all the distances that meet it, whatever the other conditions are."""
+    n, sieve, rng = bounds.n, bounds.sieve(1), np.random.default_rng(0)
+    rows, columns = sieve.row_order[: n - 2], sieve.column_order[1:]
+    assert sorted(sieve.row_order) == sorted(sieve.column_order) == list(range(n))
+    conditions = []
+    for spread, rank in (1, 0), (300, 2), (30_000, 1), (200_000, n // 2):
+        prices = rng.integers(-spread, spread, n, np.int32)
+        conditions.append((np.sort(measured + prices)[rows, rank] + 1, prices))
+    sift = sieve.sifter(columns)
+    for (limits, prices), entries in zip(conditions, sift(rows, conditions), strict=True):
+        places = np.repeat(rows, np.diff(entries.starts)), entries.columns
+        assert (entries.costs == lower[places]).all()
+        found, wanted, allowed = np.zeros((3, n, n), int)
+        np.add.at(found, places, 1)
+        for mask, costs in (wanted, measured), (allowed, lower):
+            mask[np.ix_(rows, columns)] = ((costs + prices)[rows] < limits[:, None])[:, columns]
+        assert (wanted <= found).all()
+        assert (found <= allowed).all()
+        assert all(map(np.array_equal, entries, sift(rows, [(limits, prices)])[0]))
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -47,7 +70,7 @@ def test_tangles_get_cells_that_are_fine_enough_to_tell_them_apart():
     assert np.median(lower / expected) > 0.8
 
 
-def test_the_bound_holds_where_it_is_tight_and_bytes_are_clamped():
+def test_the_bound_holds_where_it_is_tight_and_areas_vary_widely():
     nested = np.geomspace(0.01, 1, 134)[:, None, None] * figures.regular(40)
     lower, expected = assert_bounded(*on_strips(nested[::2], nested[1::2]))
     assert np.median(lower / expected) > 0.95
@@ -57,6 +80,25 @@ def test_the_bound_holds_where_it_is_tight_and_bytes_are_clamped():
 def test_the_bound_is_near_the_distance_on_like_outlines(name):
     lower, expected = assert_bounded(*on_strips(outlines(name, 70, 0), outlines(name, 70, 1), 200))
     assert np.median(lower / expected) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bounds_hold_for_large_shapes_that_their_samples_miss(seed, instruction_set):
+    """The values' unit suits the small ones, so the others' values are clamped, and their sums wrap."""
+    rng = np.random.default_rng(seed)
+    shapes = (1 + 0.01 * rng.random((2, 230, 1, 1))) * figures.regular(12)
+    shapes[:, 64:160] *= rng.uniform(1, 6, (2, 96, 1, 2))
+    shapes[:, 64:160] += rng.uniform(-4, 4, (2, 96, 1, 2))
+    lower, expected = assert_bounded(*on_strips(*shapes, 300))
+    assert (lower < expected / 2)[64:160, 64:160].any()
+
+
+@pytest.mark.parametrize("shift", [0, 0.02])
+def test_blocks_with_tight_bounds_lose_no_pair(shift, instruction_set):
+    """Nested shapes and shifted ones have the lesser area in the same cells, pair after pair."""
+    sizes = np.random.default_rng(0).uniform(1, 1.2 if shift == 0 else 1.001, (2, 200, 1, 1))
+    a, b = sizes * figures.regular(20)
+    assert_bounded(*on_strips(a, b + shift))
 
 
 def test_the_bound_on_meshes():

@@ -6,6 +6,7 @@ import pytest
 import figures
 import shapebench as sb
 import twins
+from shapebench.assignment import pricing
 from shapebench.curves import splines
 from shapebench.curves.polygons import PolygonSet
 from shapebench.overlap import approximate, bounds
@@ -71,21 +72,25 @@ def test_twins_that_the_grid_cannot_see_still_find_each_other():
     assert sb.matching_distance(a, b).columns[10:14].tolist() == [200, 201, 202, 203]
 
 
-@pytest.fixture(params=["bounds", "overlaps"])
+@pytest.fixture(params=["sieve", "bounds", "overlaps"])
 def shortlists(request, monkeypatch):
     """Sets of any size are matched as large ones are."""
     monkeypatch.setattr(approximate, "MAX_DENSE", 0)
-    monkeypatch.setattr(bounds, "_cost_without", lambda *_: np.inf if request.param == "bounds" else 0)
+    monkeypatch.setattr(bounds, "_cost_without", lambda *_: 0 if request.param == "overlaps" else np.inf)
+    monkeypatch.setattr(pricing, "_LEAST_SIFTED", 0 if request.param == "sieve" else np.inf)
 
 
 @pytest.mark.parametrize(("spread", "shift"), [(1, 0), (0.3, 0), (2, 0.03), (0, 0)])
-def test_shortlists_find_what_the_whole_matrix_does(spread, shift, shortlists):
+@pytest.mark.parametrize("suspects", [False, True])
+def test_shortlists_find_what_the_whole_matrix_does(spread, shift, suspects, shortlists):
     a, b = outlines("femur", 700, 0), outlines("femur", 700, 1, spread, shift)
-    a[7] += 100
-    b[9] *= 0.01
+    if suspects:
+        a[7] += 100
+        b[9] *= 0.01
     sets = [PolygonSet.of(side, "a") for side in (a, b)]
     plan = PolygonSet.plan([side.pilots() for side in sets], 4e-4)
     costs = approximate.ApproximateCosts(*map(approximate.RasterCache, sets), plan, 4e-4, 2)
+    assert bool(costs.sieve(1)) == (bool(costs.measure) and not suspects)
     whole, found = costs.among(np.arange(700), np.arange(700)), costs.solve(2, minima=True)
     assert (found.costs == whole[np.arange(700), found.columns]).all()
     assert found.costs.mean() == pytest.approx(twins.least_mean(whole), abs=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NewType, Protocol
+from typing import NamedTuple, NewType, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,31 @@ GAP = 1.0  # the mean is proved within this many units of the optimum
 
 Measure = NewType("Measure", object)  # see csrc/common/measure.hpp
 Values = NDArray[np.int32]  # prices, and costs plus prices
+Condition = tuple[Values, Values]  # limits for some rows, and prices for all columns: cost + price < limit
+
+
+class Entries(NamedTuple):
+    """Some rows' `costs`: as a matrix, in all columns or in these; or row after row, from their `starts`."""
+
+    costs: Costs
+    columns: Indices | Values | None = None
+    starts: Indices | None = None
+
+
+Sifter = Callable[[Indices, list[Condition]], list[Entries]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sieve:
+    """Finds the few entries that matter without making the rest. It is quickest on runs of its orders.
+
+    `sifter(columns)` takes a few rows and some conditions. For each of those, it gives bounds in those
+    columns, among them one for every true cost that meets the condition.
+    """
+
+    row_order: Indices
+    column_order: Indices
+    sifter: Callable[[Indices], Sifter]
 
 
 class CostSource(Protocol):
@@ -24,6 +49,8 @@ class CostSource(Protocol):
 
     @property
     def measure(self) -> Measure | None: ...
+
+    def sieve(self, threads: int) -> Sieve | None: ...
 
     def batch(self, columns: int) -> int:
         """How many rows are best made at once."""

@@ -110,11 +110,14 @@ class ApproximateCosts:
             return Block.of(self._mender.mended(whole.costs, everything, everything, threads))
         return whole
 
-    # With `n`, these three make it the `CostSource` of `pricing`.
+    # With `n`, these four make it the `CostSource` of `pricing`.
 
     @property
     def measure(self) -> blockwise.Measure | None:
         return self._bounds.measure if self._bounds else None
+
+    def sieve(self, threads: int) -> blockwise.Sieve | None:  # a mended cost may be below its bound
+        return self._bounds.sieve(threads) if self._bounds and not self._risks.any_suspect else None
 
     def batch(self, columns: int) -> int:
         if self.plan is None or self._risks.any_suspect:  # mending a batch takes a pass over its columns

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from .._threads import parallel_map
+from .._threads import checkpoint, parallel_map
 from .._types import Costs, Floats, Indices
 from ..assignment import blockwise
 from . import _native
@@ -19,6 +19,7 @@ from .spans import Spans
 
 _CELLS_PER_ROOT = 5, 9, 16  # of a shape's number of spans: the signatures that are tried
 _WORK_PER_CELL = 10  # tangled shapes are dear to measure, so their signatures are no shorter than this gives
+_MOST_CELLS = 4096
 _CELLS_PER_SPAN = 3  # across a band
 _LEAST_DOUBT = 5  # pairs of a row, even between like models
 _TRIAL = 64, 512  # shapes of each set: the least and the most
@@ -43,7 +44,7 @@ class Bounds:
                 break
             signatures = _signatures(a, b, heights, cells, threads)
             # The pairs of a row that the bound leaves in doubt grow about as a power of the number of shapes.
-            values = _bounds(signatures[0], some, signatures[1].take(some), m) + trial.prices
+            values = _bounds(signatures[0].take(some), signatures[1].take(some), m, m) + trial.prices
             doubt = (np.count_nonzero(values <= trial.levels[:, None]) / m) ** math.log(self.n, max(m, 2))
             if (cost := _cost(a, b, cells, doubt)) < self.cost:
                 self._signatures, self.cost = signatures, cost
@@ -60,8 +61,21 @@ class Bounds:
 
     def rows_in(self, columns: Indices | None) -> Callable[[Indices], Costs]:
         a, b = self._signatures
-        chosen, n = (b, self.n) if columns is None else (b.take(columns), len(columns))
-        return lambda rows: _bounds(a, rows, chosen, n)
+        chosen = np.arange(self.n) if columns is None else columns
+        blocks = b.take(chosen)
+        return lambda rows: _bounds(a.take(rows), blocks, len(rows), len(chosen))
+
+    def sieve(self, threads: int) -> blockwise.Sieve:
+        a, b = self._signatures
+
+        def sifter(columns: Indices) -> blockwise.Sifter:
+            blocks = b.take(columns)
+            return lambda rows, wanted: [
+                blockwise.Entries(*hits) for hits in a.take(rows).sift(blocks, wanted)
+            ]
+
+        row_order, column_order = parallel_map(lambda side: side.order(checkpoint), [a, b], threads)
+        return blockwise.Sieve(row_order, column_order, sifter)
 
     def measured(self, rows: Indices, columns: Indices) -> Costs:
         return self._a.measured(rows, self._b, columns)
@@ -84,16 +98,17 @@ def _cost(a: Spans, b: Spans, cells: int, doubt: float) -> float:
 
 def _lengths(a: Spans, b: Spans) -> list[int]:
     root, least = math.sqrt(_spans_each(a, b)), (a.work(b) - _spans_each(a, b)) / _WORK_PER_CELL
-    return sorted({8 * math.ceil(max(per_root * root, least) / 8 + 0.01) for per_root in _CELLS_PER_ROOT})
+    wanted = (min(max(per_root * root, least), _MOST_CELLS) for per_root in _CELLS_PER_ROOT)
+    return sorted({8 * math.ceil(cells / 8 + 0.01) for cells in wanted})
 
 
 def _by_shape(spans: Spans) -> _native.ShapeSpans:
     return _native.ShapeSpans(spans, aligned_empty(_native.ShapeSpans.room(spans)))
 
 
-def _bounds(a: _native.Signatures, rows: Indices, b: _native.Signatures, n: int) -> Costs:
-    out = np.empty((len(rows), n + -n % 16), np.uint16)
-    a.fill_bounds(rows, b, out)
+def _bounds(rows: _native.SignatureBlocks, columns: _native.SignatureBlocks, m: int, n: int) -> Costs:
+    out = np.empty((m, n + -n % 32), np.uint16)
+    rows.fill_bounds(columns, out)
     return out[:, :n]
 
 

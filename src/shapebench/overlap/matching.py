@@ -49,8 +49,12 @@ def memory_needed(n: int, bytes_each: int) -> int:
 
 
 def target_noise(n: int, accuracy: float = Regions.accuracy) -> float:
-    """The rms error of an entry to aim for. Few shapes average less of it away, and cost less to refine."""
-    return accuracy / 10 * math.sqrt(min(n, 2000))
+    """The rms error of an entry to aim for.
+
+    Few shapes average less of it away, and cost less to refine. Very many have ever closer choices, and would
+    have to be matched twice if the audit failed.
+    """
+    return accuracy / 10 * math.sqrt(min(n, 2000)) * math.pow(min(MAX_DENSE / n, 1), 0.15)
 
 
 def match(
