@@ -9,6 +9,7 @@ import dataclasses
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import UNIT, Block
 from ..assignment.blockwise import solve_dense
@@ -37,26 +38,30 @@ def rehearsed(
         return plan
     sets = [regions.simplified() for regions in sample(_SHAPES)]
     coarse, fine = ([Rasterised.of(regions, each, 1) for regions in sets] for each in (half, plan))
-    doubtful = coarse[0].doubtful(coarse[1], HIGHEST)
-    if doubtful.mean() > _MOST_DOUBTFUL:
+
+    def doubtful(factor: float) -> NDArray[np.bool_]:
+        """On so many times the planned rows."""
+        return coarse[0].doubtful(coarse[1], 2 * factor * HIGHEST)
+
+    if doubtful(1).mean() > _MOST_DOUBTFUL:
         return plan
     costs = fine[0].costs(fine[1], 1)
     small = solve_dense(Block.of(costs), 1)
     solution = dataclasses.replace(small, margins=small.margins * (n / _SHAPES) ** _MARGIN_POWER)
 
-    # The difference holds both rasters' errors. This is its scale for the finer one's alone.
+    # The difference holds both rasters' errors, so it is scaled to the finer one's alone.
     order = sets[0].convergence
-    errors = np.where(doubtful, 0, coarse[0].costs(coarse[1], 1) / UNIT - costs / UNIT) / np.hypot(
-        1, 2**order
-    )
+    errors = np.where(doubtful(1), 0, coarse[0].costs(coarse[1], 1) / UNIT - costs / UNIT)
+    errors /= np.hypot(1, 2**order)
     whole = float(errors[np.arange(_SHAPES), small.columns].std())
     misleading = min(whole, audit.SAMPLED_NOISE_FACTOR * audit.unshared(errors))
-    allowed = _REGRET_SHARE * audit.MAX_REGRET * sets[0].accuracy
-    for factor in _FACTORS:
-        growth = factor**-order
-        if (
-            growth * whole <= _NOISE_SHARE * noise
-            and audit.likely_regret(growth * misleading, solution) <= allowed
-        ):
-            break
-    return plan.finer(factor) or plan
+
+    def suffices(factor: float) -> bool:
+        regret = audit.likely_regret(misleading / factor**order, solution)
+        return bool(
+            whole / factor**order <= _NOISE_SHARE * noise
+            and regret <= _REGRET_SHARE * audit.MAX_REGRET * sets[0].accuracy
+            and doubtful(factor).mean() <= _MOST_DOUBTFUL
+        )
+
+    return plan.finer(next(filter(suffices, _FACTORS), _FACTORS[-1])) or plan
