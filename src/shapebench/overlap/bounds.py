@@ -18,7 +18,7 @@ from .buffers import aligned_empty
 from .spans import Spans
 
 _CELLS_PER_ROOT = 5, 9, 16  # of a shape's number of spans: the signatures that are tried
-_WORK_PER_CELL = 10  # tangled shapes are dear to measure, so their signatures are no shorter than this gives
+_WORK_PER_CELL = 18  # tangled shapes are dear to measure, so their signatures are no shorter than this gives
 _MOST_CELLS = 4096
 _CELLS_PER_SPAN = 3  # across a band
 _LEAST_DOUBT = 5  # pairs of a row, even between like models
