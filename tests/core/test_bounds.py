@@ -26,7 +26,8 @@ def on_strips(first, second, levels=70):
 
 
 def assert_bounded(a, b, heights):
-    bounds, expected, everything = Bounds(a, b, heights, 1), plain_costs(a, b), np.arange(len(a))
+    expected, everything = plain_costs(a, b), np.arange(len(a))
+    bounds = Bounds(a, b, heights, lambda some: expected[np.ix_(some, some)].astype(np.uint16), 1)
     lower, measured = bounds.rows_in(None)(everything), bounds.measured(everything, everything)
     assert abs(measured - expected - 0.5).max() < 1.01
     assert (measured % 2 == 1).all()

@@ -12,6 +12,7 @@ from shapebench.overlap.approximate import ApproximateCosts, RasterCache
 from shapebench.overlap.rehearsal import rehearsed
 from shapebench.surfaces.mesh import Mesh
 from shapebench.surfaces.mesh_sets import ListedMeshes
+from shapebench.surfaces.raster import rasteriser
 
 N = 512
 NOISE = matching.target_noise(N)
@@ -63,3 +64,15 @@ def test_the_misleading_noise_of_meshes_is_the_rasters_own():
     fine = ApproximateCosts(RasterCache(a), RasterCache(b), costs.plan.finer(16), 4e-3, 1)
     errors = costs.among(every, every) / UNIT - fine.among(every, every) / UNIT
     assert 0.9 < audit.misleading_noise(costs, every, every, 1) / audit.unshared(errors) < 1.4
+
+
+def test_crumpled_meshes_are_cast_once_though_one_reaches_beyond_the_pilots(monkeypatch):
+    rng, ball, counts, rasterise = np.random.default_rng(0), solids.ball(24), [], rasteriser.rasterise
+    a, b = ([Mesh(rng.random(ball.vertices.shape), ball.faces) for _ in range(20)] for _ in "ab")
+    b[0] = solids.moved(b[0], 1.6)
+    sets = [ListedMeshes(a), ListedMeshes(b)]
+    plan = ListedMeshes.plan([side.pilots() for side in sets], 4e-3)
+    assert np.isinf(rasterise(sets, plan.grid, 1)[1][1][0])
+    monkeypatch.setattr(rasteriser, "rasterise", lambda *args: counts.append(1) or rasterise(*args))
+    ApproximateCosts(*map(RasterCache, sets), plan, 4e-3, 1)
+    assert len(counts) == 1

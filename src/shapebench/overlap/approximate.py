@@ -62,6 +62,8 @@ class ApproximateCosts:
 
         self.a, self.b, self.n, self.noise = a.regions, b.regions, len(a), noise
         self.refined, widened = refined, False
+        if plan and not all(cache.plan is plan or cache.regions.may_fit(plan) for cache in (a, b)):
+            plan, widened = plan.widened([self.a, self.b]), True
         while plan is not None:
             rasters = _rasterise([a, b], plan, threads)
             self._spans, self._risks = [spans for spans, _ in rasters], Risks(rasters, noise)
@@ -81,7 +83,13 @@ class ApproximateCosts:
             return
         # On shortlists, the suspects would be mended more than once.
         if self.n > MAX_DENSE or not self._risks.any_suspect:
-            self._bounds = Bounds.if_useful(self._spans[0], self._spans[1], plan.heights, threads)
+            self._bounds = Bounds.if_useful(
+                self._spans[0],
+                self._spans[1],
+                plan.heights,
+                lambda k: self._overlaps_in(k, threads)(k),
+                threads,
+            )
         self._mender = mending.Mender(self.a, self.b, self._risks, noise / refined, odd=bool(self._bounds))
 
     def solve(

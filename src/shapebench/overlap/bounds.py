@@ -17,6 +17,8 @@ from . import _native
 from .buffers import aligned_empty
 from .spans import Spans
 
+Among = Callable[[Indices], Costs]
+
 _CELLS_PER_ROOT = 5, 9, 16  # of a shape's number of spans: the signatures that are tried
 _WORK_PER_CELL = 18  # tangled shapes are dear to measure, so their signatures are no shorter than this gives
 _MOST_CELLS = 4096
@@ -29,16 +31,17 @@ class Bounds:
     """`rows_in` gives bounds, which are even. `measure` and `measured` give distances, which are odd.
 
     Of a few lengths of signature, it has the one with the least `cost`. Costs are rough nanoseconds for one
-    row: they decide how a matching is found, and never how well.
+    row: they decide how a matching is found, and never how well. If that cost is not below `most`, it is
+    left unfinished. `among(some)` gives the distances between those shapes of both sets.
     """
 
-    def __init__(self, a: Spans, b: Spans, heights: Indices, threads: int) -> None:
+    def __init__(
+        self, a: Spans, b: Spans, heights: Indices, among: Among, threads: int, most: float = math.inf
+    ) -> None:
         self.n, self.cost = len(a), math.inf
-        self._a, self._b = parallel_map(_by_shape, [a, b], threads)
-        self.measure = self._a.measure(self._b)
         m = min(max(self.n // 64, _TRIAL[0]), _TRIAL[1], self.n)
         some = np.arange(m) * self.n // m
-        trial = blockwise.solve_roughly(self.measured(some, some))
+        trial = blockwise.solve_roughly(among(some))
         for cells in _lengths(a, b):
             if _cost(a, b, cells, _LEAST_DOUBT) >= self.cost:
                 break
@@ -50,14 +53,17 @@ class Bounds:
                 self._signatures, self.cost = signatures, cost
             if doubt > self.n / 4:  # no length would be of use
                 break
+        if self.cost < most:
+            self._a, self._b = parallel_map(_by_shape, [a, b], threads)
+            self.measure = self._a.measure(self._b)
 
     @classmethod
-    def if_useful(cls, a: Spans, b: Spans, heights: Indices, threads: int) -> Self | None:
+    def if_useful(cls, a: Spans, b: Spans, heights: Indices, among: Among, threads: int) -> Self | None:
         """None if it would be quicker to measure every pair."""
-        if _cost(a, b, _lengths(a, b)[0], _LEAST_DOUBT) >= _cost_without(a, b):
+        if _cost(a, b, _lengths(a, b)[0], _LEAST_DOUBT) >= (most := _cost_without(a, b)):
             return None
-        bounds = cls(a, b, heights, threads)
-        return bounds if bounds.cost < _cost_without(a, b) else None
+        bounds = cls(a, b, heights, among, threads, most)
+        return bounds if bounds.cost < most else None
 
     def rows_in(self, columns: Indices | None) -> Callable[[Indices], Costs]:
         a, b = self._signatures

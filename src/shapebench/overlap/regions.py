@@ -93,6 +93,10 @@ class Regions(ABC):
         """Each set's spans, and each region's *risk*: about the most cells that the raster can get wrong in
         an overlap with it. The risk is infinite for a region that does not fit."""
 
+    def may_fit(self, plan: Any) -> bool:
+        """False if a region lies off the raster, and looking for one costs little beside rasterising."""
+        return True
+
     def clipped(self, plan: Any) -> tuple[Self, Floats]:
         """The parts that lie on a raster, if regions can be cut; and the share of area that each keeps."""
         return self, np.ones(len(self))

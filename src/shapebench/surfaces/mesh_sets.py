@@ -64,6 +64,10 @@ class MeshSet(Regions):
         """(n, 2, 3): each mesh's least and greatest coordinates in a frame."""
         return np.concatenate([np.empty((0, 2, 3)), *(batch.boxes(frame) for batch in self.batches())])
 
+    def may_fit(self, plan: "RayPlan") -> bool:
+        """A few samples of a crumpled model reach far beyond the pilots."""
+        return not plan.is_rough or bool(plan.holds(self.boxes_in(plan.frame)).all())
+
     def require_finite(self, name: str) -> None:
         """A user's meshes are checked as they come, and a model's are finite."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._types import Floats, Indices
 from . import frames
@@ -24,7 +25,7 @@ _LEAST_SIDE = 24
 _TRIALS = 3
 _MARGIN = 0.04, 5.0  # round the pilots: a share of their box, and standard deviations of its sides
 _MOST_MARGIN = 0.3  # a share of their box; if sizes differ much, more would leave most rays idle
-_CRUMPLED, _MORE_ROOM = 1.4, 0.15  # ends for each ray of the grid; and a share of its box
+_CRUMPLED = 1.4  # ends for each ray of the grid
 _OUTLYING = 2.0  # a mesh that reaches this many usual boxes beyond the usual box is left off the grid
 _TOLERATED = 1.25  # times the planned error
 
@@ -44,7 +45,7 @@ class RayPlan:
         # A flat face that happens to lie in a line's plane takes many more rays, so a few tilts are tried.
         trials = [cls._first(pilots, tilt) for tilt in frames.TILTS]
         plan, error = min(((plan, plan._error(pilots)) for plan in trials), key=lambda trial: trial[1])
-        plan = plan._with_room_if_crumpled(pilots)
+        plan = replace(plan, is_rough=plan._crumples(pilots))
         coarsest = plan.pitch * _FIRST_SIDE / _LEAST_SIDE
         for _ in range(_TRIALS):
             plan = replace(plan, pitch=min(plan.pitch / min(error / noise, 16) ** 0.55, coarsest))._allowed()
@@ -63,15 +64,10 @@ class RayPlan:
         box = hull + [[-1], [1]] * margin
         return cls(frame, box, math.sqrt(usual[0] * usual[1]) / _FIRST_SIDE)._allowed()
 
-    def _with_room_if_crumpled(self, pilots: "list[MeshSet]") -> Self:
-        """A few samples of a crumpled model reach far beyond the rest, and then all are cast again. Beside so
-        many ends, idle rays cost little."""
+    def _crumples(self, pilots: "list[MeshSet]") -> bool:
         batch = Batch(mesh for meshes in pilots for mesh in meshes)
         ends = sum(hits.starts[-1] for hits in cast(batch, self.grid.repeated(len(batch))))
-        if ends < _CRUMPLED * len(batch) * self.rows:
-            return self
-        room = _MORE_ROOM * (self.box[1] - self.box[0])
-        return replace(self, box=self.box + [[-1], [1]] * room, is_rough=True)
+        return bool(ends >= _CRUMPLED * len(batch) * self.rows)
 
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
@@ -110,12 +106,15 @@ class RayPlan:
         inside = (reach[0] - spare > self.box[0]).all() and (reach[1] + spare < self.box[1]).all()
         return bool(inside and self._error(pilots) <= _TOLERATED * self._error(planned))
 
+    def holds(self, boxes: Floats) -> NDArray[np.bool_]:
+        """Which of (n, 2, 3) boxes in its frame lie on the grid."""
+        return np.asarray(((self.box[0] <= boxes[:, 0]) & (boxes[:, 1] <= self.box[1])).all(axis=1))
+
     def widened(self, sets: "list[MeshSet]") -> Self:
         """It is no wider than the meshes need, which may be less than the pilots' margin."""
         kept = []
         for boxes in (meshes.boxes_in(self.frame) for meshes in sets):
-            fits = ((self.box[0] <= boxes[:, 0]) & (boxes[:, 1] <= self.box[1])).all(axis=1)
-            kept += [boxes[fits], boxes[_inliers(boxes)]]
+            kept += [boxes[self.holds(boxes)], boxes[_inliers(boxes)]]
         return replace(self, box=_hull(np.concatenate(kept)))._allowed()
 
     def finer(self, factor: float) -> Self | None:
