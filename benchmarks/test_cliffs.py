@@ -8,7 +8,7 @@ import pytest
 
 import shapebench as sb
 from shapebench.benchmark.recovery import recover
-from workloads import NOT_MET, polygons
+from workloads import polygons
 
 
 def mapped(matrix):
@@ -48,7 +48,6 @@ BAD = {
     "one shared permutation": placed(lambda contour, true, rng: np.random.default_rng(0).permutation(true)),
     "any start": placed(lambda contour, true, rng: np.roll(true, rng.integers(len(true)), axis=0)),
 }
-DEAR = "bunched on 4 points", "bunched on 16 points", "scrambled on each shape", "one shared permutation"
 
 
 def cpu_seconds(function):
@@ -73,7 +72,7 @@ def ordinary_round(name):
 
 
 @pytest.mark.parametrize("name", ["kidney", "hand"])
-@pytest.mark.parametrize("fault", [pytest.param(fault, marks=[NOT_MET] * (fault in DEAR)) for fault in BAD])
+@pytest.mark.parametrize("fault", BAD)
 def test_a_bad_model_is_no_cliff(fault, name, note):
     truth, usual = sb.load_model(name), ordinary_round(name)
     cost = one_round(truth, BAD[fault](truth, np.random.default_rng(0)), 2)

@@ -14,7 +14,7 @@ import solids
 import surface_peers
 from shapebench.benchmark.recovery import recover
 from shapebench.surfaces import geometry
-from workloads import NOT_MET, in_new_process, seconds
+from workloads import in_new_process, seconds
 
 TRUTHS = ["talus", "patella", "femur", "vertebra-3d", "hippocampus-3d"]
 WARM_UP = 'sb.evaluate("oracle", "bump-3d", n_shapes=3, n_landmarks=20, n_samples=40, rounds=1)'
@@ -102,9 +102,7 @@ HARD = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[NOT_MET] * (HARD[name] is crumpled)) for name in HARD]
-)
+@pytest.mark.parametrize("name", HARD)
 def test_a_hard_input_is_no_cliff(name, note):
     ordinary = sets_of(truth := sb.load_model("hippocampus-3d"))
     a, b = HARD[name](truth, *ordinary, np.random.default_rng(0))
