@@ -37,7 +37,7 @@ def _stage(ends, counts, first, depths, stage, items, hulls, offsets, areas, cla
     for k in range(len(counts)):
         own, group = moved(pointer(ends), k * ends.shape[1]), (first + k) // LANES
         ready, _ = staging.stage_shape(
-            own, counts[k], k % LANES, rows, 1, pointer(depths), aligned(stage), ready
+            own, counts[k], k % LANES, 0, rows, 1, pointer(depths), aligned(stage), ready
         )
         if k % LANES == LANES - 1 or k == len(counts) - 1:
             results = pointer(items), pointer(hulls), moved(pointer(offsets), group * (rows + 1))
@@ -67,7 +67,9 @@ class Boxes(Regions):
     def plan(cls, pilots, noise):
         whole = all(np.isin(pilot.corners, range(SIDE + 1)).all() for pilot in pilots)
         return (
-            SimpleNamespace(rows=SIDE**2, heights=np.ones((SIDE**2, 1), int), most_refinement=1)
+            SimpleNamespace(
+                rows=SIDE**2, heights=np.ones((SIDE**2, 1), int), most_refinement=1, is_rough=False
+            )
             if whole
             else None
         )

@@ -9,7 +9,7 @@ import twins
 from shapebench.assignment import pricing
 from shapebench.curves import splines
 from shapebench.curves.polygons import PolygonSet
-from shapebench.overlap import approximate, bounds
+from shapebench.overlap import approximate, bounds, mending
 
 
 def assert_optimal(a, b, exact=None):
@@ -117,6 +117,17 @@ def test_sets_that_one_raster_cannot_show(kind):
         "scribbles": rng.normal(size=(400, 30, 2)),
     }[kind]
     assert_optimal(shapes[:200], shapes[200:])
+
+
+@pytest.mark.parametrize(("scatter", "by_raster"), [(0.1, True), (30, False)])
+def test_doubtful_pairs_get_a_raster_only_if_many_of_them_meet(scatter, by_raster, monkeypatch):
+    rng, made, make = np.random.default_rng(0), [], mending.Rasterised.of
+    a, b = (outlines("kidney", 200, seed) for seed in (0, 1))
+    for side in (a, b):
+        side[:80] = (side[:80] + scatter * side.std() * rng.normal(size=(80, 1, 2))) / 300
+    monkeypatch.setattr(mending.Rasterised, "of", lambda *args: made.append(1) or make(*args))
+    assert_optimal(a, b)
+    assert bool(made) == by_raster
 
 
 @pytest.mark.parametrize("thickness", [1e-4, 1e-7, 1e-10])

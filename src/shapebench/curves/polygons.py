@@ -77,6 +77,9 @@ class PolygonSet(Regions):
         """No polygon has more vertices."""
         return (self.stops - self.starts) * (len(self.spline.weights) if self.spline else 1)
 
+    def pair_seconds(self) -> float:
+        return 6e-7 + 9e-9 * float(self.sizes().mean())
+
     def simplified(self) -> Self:
         """Polygons that repeat their vertices are cut down to their corners, if a quarter or less is left."""
         found = _native.corners(self, int(self.take(slice(1)).sizes().sum()) // 4)

@@ -20,10 +20,8 @@ from .spans import Spans
 _Mask = NDArray[np.bool_]
 
 _SIDE = 2048  # rows and columns that are handled at once
-_MANY, _ROWS_PER_PAIR = (
-    4,
-    2000,
-)  # rasterising a shape costs about so many pairs, and one more for so many rows
+_MANY = 4  # pairs, that take about as long as rasterising a shape, apart from its rows
+_ENTRY_SECONDS = 12e-9  # more, to overlap a pair on a raster and judge its risk, than to see that it is apart
 _FINER = 2.5  # times less noise on each further raster
 _DEEPEST = 6
 
@@ -68,17 +66,16 @@ class Mender:
         self, costs: Costs, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int = 1
     ) -> None:
         rows, columns = (np.flatnonzero(wanted.any(axis=axis)) for axis in (1, 0))
-        a, b, block = a.take(rows), b.take(columns), np.ix_(rows, columns)
-        found = self._costs(wanted := wanted[block], a, b, threads, depth)
-        costs[block] = np.where(wanted, found | self.odd, costs[block])
+        part = wanted[rows].take(columns, axis=1)
+        costs[wanted] = self._costs(part, a.take(rows), b.take(columns), threads, depth)[part] | self.odd
 
     def _costs(self, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int) -> Costs:
         """Where `wanted`, each is a reference distance, or is from a raster on which its risk is harmless."""
         count = np.count_nonzero(wanted)
-        many = count > _MANY * sum(wanted.shape) and depth < _DEEPEST
-        first = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if many else None
+        most_rows = _rows_worth_making(wanted, a, b) if depth < _DEEPEST else 0
+        first = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if most_rows > 0 else None
         plan = first and first.widened([a, b])
-        if not plan or count <= (_MANY + plan.rows / _ROWS_PER_PAIR) * sum(wanted.shape):
+        if not plan or plan.rows >= most_rows:
             return measured(a, b, self.noise, threads, wanted)
         first_side, second_side = (Rasterised.of(side, plan, threads) for side in (a, b))
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
@@ -128,6 +125,19 @@ class Rasterised(NamedTuple):
             both = index / (1 + index) * np.add.outer(*kept)
             costs[:] = np.rint(UNIT * (1 - both / (np.add.outer(self.areas(), other.areas()) - both).clip(1)))
         return costs
+
+
+def _rows_worth_making(wanted: _Mask, a: Regions, b: Regions) -> float:
+    """Those of a raster that takes as long as measuring the `wanted` pairs. Pairs that lie apart are free."""
+    count, shapes = np.count_nonzero(wanted), len(a) + len(b)
+    if count <= _MANY * shapes:
+        return 0
+    i, j = (slice(None, None, len(side) // 64 + 1) for side in (a, b))
+    near = (np.count_nonzero(a.take(i).near(wanted[i, j], b.take(j))) + 1) / (wanted[i, j].sum() + 1)
+    pair = (a.pair_seconds() + b.pair_seconds()) / 2
+    return (
+        float((count * near - _MANY * shapes) * pair - wanted.size * _ENTRY_SECONDS) / shapes / a.row_seconds
+    )
 
 
 def _pieces(chosen: _Mask) -> list[Indices]:

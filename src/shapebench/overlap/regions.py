@@ -45,6 +45,7 @@ class Regions(ABC):
     accuracy: ClassVar[float] = 1e-4  # of the mean over a matching
     tolerances: ClassVar[tuple[float, float]] = 1e-6, 2e-3  # of a matrix's entries: the least, and the usual
     convergence: ClassVar[float] = 1.6  # a raster's noise falls as this power of its number of rows
+    row_seconds: ClassVar[float] = 2.5e-9  # roughly, to rasterise one row of a region
     raster_bytes: ClassVar[int] = 6000  # about what a matching takes for each pair, beside the matrix
 
     @abstractmethod
@@ -109,6 +110,14 @@ class Regions(ABC):
         """Both sets' `boxes`, perhaps along further axes. Where two are apart, the distance is 1."""
         return self.boxes(), other.boxes()
 
+    def near(self, wanted: NDArray[np.bool_], other: Self) -> NDArray[np.bool_]:
+        """Those of the `wanted` pairs whose `extents` meet."""
+        return _meeting(wanted, *self.extents(other))
+
+    def pair_seconds(self) -> float:
+        """Roughly what one of its `entries` takes. It decides how a pair is measured, and never how well."""
+        return 5e-6
+
     def simplified(self) -> Self:
         """The same regions, in a form that is quicker to measure, if they have one."""
         return self
@@ -123,14 +132,10 @@ class Regions(ABC):
         """Set `out[i, j]` wherever `wanted[i, j]`: to the reference distance, or as `entries` gives it."""
         if not wanted.any():
             return
-        (low, high), (other_low, other_high) = (np.split(boxes.T, 2) for boxes in self.extents(other))
+        extents, other_extents = self.extents(other)
         for start in range(0, len(self), step := max(1, 2**20 // len(other))):
             part = slice(start, start + step)
-            near = wanted[part].copy()
-            for axis in range(len(low)):
-                near &= (low[axis, part, None] < other_high[axis]) & (
-                    other_low[axis] < high[axis, part, None]
-                )
+            near = _meeting(wanted[part], extents[part], other_extents)
             out[part][wanted[part]] = 1.0
             rows, columns = np.nonzero(near)
             a, b = self.take(rows + start), other.take(columns)
@@ -144,3 +149,11 @@ class Regions(ABC):
     def require_finite(self, name: str) -> None:
         if len(bad := np.flatnonzero(np.isnan(self.boxes()[:, 0]))):
             raise InputError(f"{name}[{bad[0]}] has a non-finite value (NaN or inf)")
+
+
+def _meeting(wanted: NDArray[np.bool_], extents: Floats, other_extents: Floats) -> NDArray[np.bool_]:
+    (low, high), (other_low, other_high) = (np.split(boxes.T.copy(), 2) for boxes in (extents, other_extents))
+    near = wanted.copy()
+    for axis in range(len(low)):
+        near &= (low[axis, :, None] < other_high[axis]) & (other_low[axis] < high[axis, :, None])
+    return near

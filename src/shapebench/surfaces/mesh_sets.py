@@ -43,6 +43,7 @@ class MeshSet(Regions):
     """Every distance between meshes is measured with rays, the reference ones too. Numba loads for that."""
 
     accuracy, tolerances, convergence, raster_bytes = 2e-4, (1e-4, 5e-3), 0.8, 40_000
+    row_seconds = 5e-8
 
     @abstractmethod
     def __iter__(self) -> Iterator[Mesh]: ...
@@ -63,6 +64,9 @@ class MeshSet(Regions):
     def boxes_in(self, frame: Floats) -> Floats:
         """(n, 2, 3): each mesh's least and greatest coordinates in a frame."""
         return np.concatenate([np.empty((0, 2, 3)), *(batch.boxes(frame) for batch in self.batches())])
+
+    def pair_seconds(self) -> float:
+        return 1e-4
 
     def may_fit(self, plan: "RayPlan") -> bool:
         """A few samples of a crumpled model reach far beyond the pilots."""

@@ -126,9 +126,8 @@ def _rasterise(
 
         group, shape = (first + shape) // LANES, shape + 1
         if shape % LANES == 0 or shape == n:
-            item, fits = staging.claim_items(rows, depths, pointer(claimed_), len(hulls_) // 2 - 1)
-            staging.close_rows(
-                rows, rows, depths, stage, pointer(items_), pointer(hulls_),
+            staging.close_group(
+                rows, depths, stage, pointer(items_), pointer(hulls_),
                 moved(pointer(offsets_), group * (rows + 1)), moved(pointer(areas_), group * LANES),
-                item, fits,
+                pointer(claimed_), len(hulls_) // 2 - 1,
             )  # fmt: skip

@@ -191,3 +191,13 @@ def close_rows(
             item += fits & (low < high)
         row += 1
     offsets[used] = item
+
+
+@part
+def close_group(
+    rows: int, depths: Any, stage: Any, items: Any, hulls: Any, offsets: Any, areas: Any, claimed: Any,
+    capacity: int,
+) -> None:  # fmt: skip
+    """Claim items for a stage that holds all the rows, and empty it into them."""
+    item, fits = claim_items(rows, depths, claimed, capacity)
+    close_rows(rows, rows, depths, stage, items, hulls, offsets, areas, item, fits)
