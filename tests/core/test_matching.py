@@ -98,6 +98,17 @@ def test_shortlists_find_what_the_whole_matrix_does(spread, shift, suspects, sho
     assert (costs.solve(1).columns == found.columns).all()
 
 
+@pytest.mark.parametrize("shortlists", ["sieve"], indirect=True)
+def test_rows_for_which_the_sieve_finds_nothing_are_matched(shortlists, monkeypatch):
+    """Zeros are true bounds, but set limits that none of the sieve's tighter bounds is below."""
+
+    def zeros_in(self, columns):
+        return lambda rows: np.zeros((len(rows), self.n if columns is None else len(columns)), np.uint16)
+
+    monkeypatch.setattr(bounds.Bounds, "rows_in", zeros_in)
+    assert_optimal(outlines("femur", 400, 0), outlines("femur", 400, 1))
+
+
 @pytest.mark.parametrize("name", figures.NAMES)
 def test_hostile_sets_on_shortlists(name, shortlists):
     assert_optimal(*hostile(name))
