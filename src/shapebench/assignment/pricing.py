@@ -5,6 +5,9 @@ keeps a shortlist of its best columns, and a *ceiling*: no other column has a va
 sees only a few of the listed columns, the *edges*. Then the others are *priced*: one whose value may be below
 the row's level is measured and becomes an edge, and the solver goes on. That ends when the gap is proved over
 all pairs, and not just the edges.
+
+A row is listed from all its entries, unless the source has a *sieve*. A sample of its entries then sets a
+limit, and the sieve finds those below it.
 """
 
 import itertools
@@ -21,8 +24,8 @@ from .blockwise import GAP, Condition, CostSource, Entries, Solution, Values, so
 
 _SHORTLIST = 96, 1024  # the least and the most columns that a row usually lists
 _LEAST_SIFTED = 8000  # rows; with fewer, a sieve spares less than it costs
-_SIFTED_SHORTLIST = 192
-_SIFTED_BATCH = 256
+_SIFTED_SHORTLIST = 128  # the most
+_SIFTED_BATCH = 256  # rows
 _SAMPLED = 8  # of the columns that a row lists, so many are in the sample that sets its limit
 _GUIDES = 64, 2048
 _FIRST_REACH = 16.0  # see `CostScaling::run`
@@ -87,10 +90,8 @@ class _Shortlists:
         self.solver = _native.SparseMatch(source.measure, self.prices, GAP)
         self.usual_length, self.row_order = _usual_length(n, source.measure is not None), np.arange(n)
         if self.sieve:
-            self.usual_length, self.row_order = (
-                min(self.usual_length, _SIFTED_SHORTLIST),
-                self.sieve.row_order,
-            )
+            self.usual_length = min(self.usual_length, _SIFTED_SHORTLIST)
+            self.row_order = self.sieve.row_order
             self.sample = self.sieve.column_order[:: self.usual_length // _SAMPLED]
             self.sampled_rows = source.rows_in(self.sample, threads)
             self.sift = self.sieve.sifter(self.sieve.column_order)
@@ -162,9 +163,8 @@ class _Shortlists:
             nearest = [entries]
         if minima:
             minima.lower(rows, *nearest)
-        self.ceilings[rows] = self.solver.relist(
-            rows, entries, limits, self.usual_length // 4, self.most_length
-        )
+        least, most = self.usual_length // 4, self.most_length
+        self.ceilings[rows] = self.solver.relist(rows, entries, limits, least, most)
 
     def _batches(self, rows: Indices, columns: int) -> list[Indices]:
         size = _SIFTED_BATCH if self.sieve else self.source.batch(columns)
@@ -178,9 +178,8 @@ class _Shortlists:
         """
         n = self.source.n
         guides = np.random.default_rng(0).permutation(n)[: min(max(n // 16, _GUIDES[0]), _GUIDES[1])]
-        small = parallel_map(
-            self.source.rows_in(guides, self.threads), self._batches(guides, len(guides)), self.threads
-        )
+        among_guides = self.source.rows_in(guides, self.threads)
+        small = parallel_map(among_guides, self._batches(guides, len(guides)), self.threads)
         levels = solve_roughly(np.concatenate(small), self.threads).levels
         shortfalls = ((levels.max() - levels) // 4).astype(np.uint16)  # in quarters, so that sums fit 16 bits
 

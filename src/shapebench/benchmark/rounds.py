@@ -57,13 +57,13 @@ def compare_by_rounds(
     if plan is None or not plan.serves([other.pilots], [true.pilots]):
         shared, model_plan = true.plan(other), other.plan()
 
-    def one_round(index: int, match: _Match) -> Round:
-        first = true.draw(index, 0)
-        true_floor = floor.rounds[index] if floor else match(plan, first, true.draw(index, 1)).distance
-        second = other.draw(index, 0)
+    def one_round(index: int, match: _Match, threads: int) -> Round:
+        first, *spare = true.draw(index, 1 if floor else 2, threads)
+        true_floor = floor.rounds[index] if floor else match(plan, first, spare.pop()).distance
+        second, twin = other.draw(index, 2, threads)
         across = match(shared, first, second, nearest=True)
         del first
-        own = match(model_plan, other.draw(index, 1), second)
+        own = match(model_plan, twin, second)
         return Round(across.distance, true_floor, own.distance, across.nearest_in_a, across.nearest_in_b)
 
     memory = max(map(settings.round_memory, (truth, model)))
@@ -77,8 +77,9 @@ def floor_by_rounds(
     side = _Side(truth, Stream.TRUTH_SAMPLES, settings)
     plan = side.plan()
 
-    def one_round(index: int, match: _Match) -> float:
-        return match(plan, side.draw(index, 0), side.draw(index, 1)).distance
+    def one_round(index: int, match: _Match, threads: int) -> float:
+        first, second = side.draw(index, 2, threads)
+        return match(plan, first, second).distance
 
     memory, meter = settings.round_memory(truth), Meter(settings.rounds, progress)
     rounds = _run_rounds(one_round, settings.rounds, memory, threads, meter)
@@ -96,8 +97,9 @@ class _Side:
         scores = self.model.scores(n, stream(self.settings.seed, self.purpose, *indices))
         return RasterCache(self.model.kind.drawn_regions(self.model, scores, self.settings.resolution))
 
-    def draw(self, index: int, copy: int) -> RasterCache:
-        return self._sample(self.settings.n_samples, index, copy)
+    def draw(self, index: int, copies: int, threads: int) -> list[RasterCache]:
+        n = self.settings.n_samples
+        return _threads.parallel_map(lambda copy: self._sample(n, index, copy), range(copies), threads)
 
     def plan(self, *others: "_Side") -> RasterPlan | None:
         """For matchings against the other side, or without one, against itself."""
@@ -116,7 +118,7 @@ class _Match(typing.Protocol):
 
 
 def _run_rounds(
-    one_round: Callable[[int, _Match], Result], rounds: int, memory: int, threads: int, meter: Meter
+    one_round: Callable[[int, _Match, int], Result], rounds: int, memory: int, threads: int, meter: Meter
 ) -> list[Result]:
     """Rounds run side by side as far as `memory` allows, since a solve cannot be shared between threads."""
     side_by_side, finished = max(1, min(threads, rounds, int(_SIDE_BY_SIDE_MEMORY // memory))), list[int]()
@@ -130,7 +132,7 @@ def _run_rounds(
 
     @_blas.single_threaded_blas()  # once for the round, and not for each of its samples
     def run(index: int) -> Result:
-        result = one_round(index, match)
+        result = one_round(index, match, threads // side_by_side)
         finished.append(index)
         return result
 
