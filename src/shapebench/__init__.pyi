@@ -26,6 +26,7 @@ from .distances import (
     paired_distances as paired_distances,
 )
 from .errors import (
+    DeviceError as DeviceError,
     FormatError as FormatError,
     InputError as InputError,
     LandmarkError as LandmarkError,

@@ -12,18 +12,19 @@ from .overlap import matching
 from .overlap.regions import Regions
 
 
-def _regions(a: Any, b: Any, threads: int, *, checked: bool = True) -> tuple[Regions, Regions]:
+def _regions(a: Any, b: Any, threads: int, device: str, *, checked: bool = True) -> tuple[Regions, Regions]:
     a, b = (list(shapes) if isinstance(shapes, Iterator) else shapes for shapes in (a, b))
     kind = kinds.of_shapes(b if isinstance(a, list | tuple) and not a else a)
+    kind.check_device(device)
     first, second = kind.as_regions(a, "a", threads), kind.as_regions(b, "b", threads)
     if checked:
         first.require_finite("a")
         second.require_finite("b")
-    return first, second
+    return first.on(device, threads), second.on(device, threads)
 
 
 def jaccard_distance_matrix(
-    a: Any, b: Any, *, tolerance: float | None = None, threads: int | None = None
+    a: Any, b: Any, *, tolerance: float | None = None, threads: int | None = None, device: str = "cpu"
 ) -> Floats:
     """The (len(a), len(b)) Jaccard distances between two sets of shapes.
 
@@ -39,9 +40,10 @@ def jaccard_distance_matrix(
             proved: 2e-3 by default, and at least 1e-6. For meshes it is six estimated standard errors: 5e-3
             by default, and at least 1e-4.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
+        device: "cuda" measures meshes on an NVIDIA GPU, to the same accuracy.
     """
     threads = _threads.resolve(threads)
-    first, second = _regions(a, b, threads)
+    first, second = _regions(a, b, threads, device)
     least, usual = first.tolerances
     tolerance = _checks.number(usual if tolerance is None else tolerance, "tolerance", least=least, most=0.1)
     _checks.require_memory(8 * len(first) * len(second), f"a {len(first):,} × {len(second):,} matrix")
@@ -51,17 +53,17 @@ def jaccard_distance_matrix(
     return out
 
 
-def paired_distances(a: Any, b: Any, *, threads: int | None = None) -> Floats:
+def paired_distances(a: Any, b: Any, *, threads: int | None = None, device: str = "cpu") -> Floats:
     """The Jaccard distance between `a[i]` and `b[i]`: exact for polygons, and within 1e-3 for meshes."""
     threads = _threads.resolve(threads)
-    first, second = _regions(a, b, threads)
+    first, second = _regions(a, b, threads, device)
     if len(first) != len(second):
         raise InputError(f"a and b must hold equally many shapes, got {len(first)} and {len(second)}")
     return first.paired(second, threads)
 
 
 def matching_distance(
-    a: Any, b: Any, *, threads: int | None = None, progress: Progress | None = None
+    a: Any, b: Any, *, threads: int | None = None, device: str = "cpu", progress: Progress | None = None
 ) -> matching.Matching:
     """Match two equally large sets of shapes; the distance is within 1e-4 of the exact optimum.
 
@@ -72,7 +74,7 @@ def matching_distance(
     than a perfect one. Use `compare_samples` for that.
     """
     threads = _threads.resolve(threads)
-    first, second = _regions(a, b, threads, checked=False)  # the rasteriser checks them as it goes
+    first, second = _regions(a, b, threads, device, checked=False)  # the rasteriser checks them as it goes
     if len(first) != len(second) or not len(first):
         raise InputError(
             f"a and b must hold equally many shapes, and at least one; got {len(first)} and {len(second)}"

@@ -44,5 +44,9 @@ class MethodError(ShapebenchError, RuntimeError):
     """A correspondence method failed to run."""
 
 
+class DeviceError(ShapebenchError, RuntimeError):
+    """The GPU that was asked for is not there."""
+
+
 class MissingExtraError(ShapebenchError, ImportError):
     """A feature needs an optional dependency that is not installed."""

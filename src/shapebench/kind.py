@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks
+from . import _checks, cuda
 from ._random import Stream
 from ._types import Floats, Indices, Progress
 from .alignment import Similarities
@@ -59,6 +59,7 @@ class Kind(ABC):
     adapters: ClassVar[Mapping[str, str]] = {}  # likewise, for methods that need other packages
     best_method: ClassVar[str]  # for a user's own shapes
     usual_landmarks: ClassVar[int]  # likewise
+    devices: ClassVar[tuple[str, ...]] = ("cpu",)  # that can measure its regions
     opaque: ClassVar[bool] = False  # whether a shape is drawn shaded, and hides what is behind it
 
     @abstractmethod
@@ -84,6 +85,15 @@ class Kind(ABC):
     def check(self, mean: Floats) -> None:
         """Raise `InputError` unless a model of this kind can have this mean."""
         _checks.count(len(mean), "the number of landmarks", most=self.max_points)
+
+    @classmethod
+    def check_device(cls, device: str, *, here: bool = True) -> str:
+        """`device`, if it can measure this kind; and if it is wanted `here`, if this machine has it."""
+        if _checks.choice(device, "device", cuda.DEVICES) not in cls.devices:
+            raise InputError(f'{cls.noun}s are measured on the CPU alone; leave out device="{device}"')
+        if here:
+            cuda.require_device(device)
+        return device
 
     def count_distinct(self, mean: Floats, deviations: Floats) -> int:
         """How many of a model's landmarks are left when any that repeat another are dropped from the end."""

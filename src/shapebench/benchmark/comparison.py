@@ -26,6 +26,7 @@ def compare(
     rounds: int | None = None,
     rng: RngLike = None,
     threads: int | None = None,
+    device: str = Settings.device,
     resolution: int | None = None,
     floor: Floor | None = None,
     progress: Progress | None = None,
@@ -41,6 +42,7 @@ def compare(
             score has only the distance.
         rng: a seed or generator; by default a fresh seed, which the score records.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
+        device: "cuda" measures surfaces on an NVIDIA GPU, to the same accuracy.
         resolution: about how many vertices stand for each shape; 512 by default, for curves.
         floor: from `measure_floor` with the same options; saves a third of the work, and changes nothing.
         progress: called with the share that is done.
@@ -65,6 +67,7 @@ def measure_floor(
     rounds: int | None = None,
     rng: RngLike = None,
     threads: int | None = None,
+    device: str = Settings.device,
     resolution: int | None = None,
     progress: Progress | None = None,
 ) -> Floor:

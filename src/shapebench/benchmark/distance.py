@@ -31,7 +31,9 @@ def match_coupled(
 ) -> MatchedPairs:
     """Draw coupled samples, and match them as Eq. 4 does."""
     true, recovered = coupling.scores(settings.n_samples, stream(settings.seed, Stream.COUPLED_SAMPLES))
-    a, b = coupling.regions((true, recovered), settings.resolution)
+    a, b = (
+        side.on(settings.device, threads) for side in coupling.regions((true, recovered), settings.resolution)
+    )
     as_drawn = a.estimates(b, threads, noise := a.noise_for_mean(len(a)))
     found = matching.match(a, b, threads, progress)
     matched, moved = as_drawn.copy(), np.flatnonzero(found.columns != np.arange(len(a)))
@@ -48,8 +50,9 @@ def match_coupled(
 
 def spread(truth: PointDistributionModel, scores: Floats, settings: Settings, threads: int) -> float:
     """The distance that the mean shape alone would get: its mean distance from the shapes at `scores`."""
-    drawn = truth.kind.drawn_regions(truth, scores, settings.resolution)
-    means = truth.kind.regions(truth.mean[None], settings.resolution).take(np.zeros(len(drawn), int))
+    drawn = truth.kind.drawn_regions(truth, scores, settings.resolution).on(settings.device, threads)
+    mean = truth.kind.regions(truth.mean[None], settings.resolution).on(settings.device, threads)
+    means = mean.take(np.zeros(len(drawn), int))
     return float(drawn.estimates(means, threads, drawn.noise_for_mean(len(drawn))).mean())
 
 

@@ -95,7 +95,8 @@ class _Side:
 
     def _sample(self, n: int, *indices: int) -> RasterCache:
         scores = self.model.scores(n, stream(self.settings.seed, self.purpose, *indices))
-        return RasterCache(self.model.kind.drawn_regions(self.model, scores, self.settings.resolution))
+        drawn = self.model.kind.drawn_regions(self.model, scores, self.settings.resolution)
+        return RasterCache(drawn.on(self.settings.device, 1))
 
     def draw(self, index: int, copies: int, threads: int) -> list[RasterCache]:
         n = self.settings.n_samples

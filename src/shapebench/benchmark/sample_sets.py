@@ -78,6 +78,7 @@ def compare_samples(
     max_shapes: int = 4000,
     rng: RngLike = None,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress | None = None,
 ) -> SampleComparison:
     """Measure how well `generated` shapes follow the distribution of `reference` ones, where they lie.
@@ -91,6 +92,7 @@ def compare_samples(
         max_shapes: a larger set is cut down at random to this many shapes, or to four times the smaller one.
         rng: a seed or generator; by default a fresh seed, which the result records.
         threads: by default, all the CPUs that the process may use. The result does not depend on it.
+        device: "cuda" measures meshes on an NVIDIA GPU, to the same accuracy.
         progress: called with the share that is done.
     """
     rounds = _checks.count(rounds, "rounds", least=_SPLITS_OF_A_HALF, most=10**4)
@@ -101,7 +103,9 @@ def compare_samples(
     _checks.require_memory(8 * (len(a) + len(b)) ** 2, f"comparing {len(a):,} shapes with {len(b):,}")
     matrices = []
     for first, second in ((a, b), (a, a), (b, b)):
-        matrices.append(jaccard_distance_matrix(first, second, threads=threads).astype(np.float32))
+        matrices.append(
+            jaccard_distance_matrix(first, second, threads=threads, device=device).astype(np.float32)
+        )
         report(_MATRIX_SHARE * len(matrices) / 3)
     distances = _Distances(*matrices)
 

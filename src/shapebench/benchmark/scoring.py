@@ -36,6 +36,7 @@ def evaluate(
     rounds: int | None = None,
     rng: RngLike = None,
     threads: int | None = None,
+    device: str = Settings.device,
     progress: Progress | None = None,
 ) -> Score:
     """Generate a challenge from `truth`, run `method` on it, and score the result.
@@ -65,6 +66,7 @@ def score(
     rounds: int | None = None,
     rng: RngLike = None,
     threads: int | None = None,
+    device: str = Settings.device,
     floor: Floor | None = None,
     progress: Progress | None = None,
 ) -> Score:

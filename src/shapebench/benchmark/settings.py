@@ -30,6 +30,7 @@ class Settings:
     n_samples: int = 2000
     rounds: int
     resolution: int
+    device: str = "cpu"
 
     @classmethod
     def of(cls, truth: PointDistributionModel, keywords: Mapping[str, Any]) -> Self:
@@ -52,6 +53,7 @@ class Settings:
             n_samples=_checks.count(raw.n_samples, "n_samples"),
             rounds=_checks.count(raw.rounds, "rounds", least=0, most=10**6),
             resolution=_checks.count(raw.resolution, "resolution", least=coarsest, most=finest),
+            device=kind.check_device(raw.device),
             seed=seed_from(keywords.get("rng")),
         )
         _checks.require_memory(

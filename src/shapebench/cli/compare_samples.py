@@ -25,6 +25,7 @@ def compare_samples(
     max_shapes: int = option("--max-shapes", "N", "The most shapes to use from each set.", 4000, min=8),
     seed: int | None = options.SEED,
     threads: int | None = options.THREADS,
+    device: str = options.DEVICE,
     as_json: bool = options.JSON,
     reading: dict[str, Any],
 ) -> None:
@@ -41,7 +42,13 @@ def compare_samples(
     ]
     with output.progress_bar("comparing") as progress:
         result = sample_sets.compare_samples(
-            *sets, rounds=rounds, max_shapes=max_shapes, rng=seed, threads=threads, progress=progress
+            *sets,
+            rounds=rounds,
+            max_shapes=max_shapes,
+            rng=seed,
+            threads=threads,
+            device=device,
+            progress=progress,
         )
     if as_json:
         output.print_json(result.to_dict())

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import typer
 
-from .. import kinds
+from .. import cuda, kinds
 from .._text import either
 from ..benchmark.settings import Settings
 from ..study.ranking import Measure
@@ -48,6 +48,7 @@ MODEL = argument("MODEL", "A built-in truth or a model file.")
 RANK_BY = choice("--rank-by", get_args(Measure), "The measure to rank by; by default the distance.")
 SEED = option("--seed", "N", "The same seed gives the same numbers.", min=0)
 THREADS = option("--threads", "N", "Cores to use; by default all.", min=1)
+DEVICE = choice("--device", cuda.DEVICES, "cuda: measure surfaces on an NVIDIA GPU.", Settings.device)
 JSON = flag("--json", "Print JSON in place of a table.")
 OVERWRITE = flag("--overwrite", "Replace files that exist.")
 REPROJECT = flag("--reproject", "Put aligned or slightly stray landmarks on their shapes.")
@@ -87,6 +88,7 @@ _GROUPS: dict[str, dict[str, tuple[type, Any]]] = {
         "rounds": (int, option("--rounds", "R", _ROUNDS, min=0)),
         "rng": (int, SEED),
         "threads": (int, THREADS),
+        "device": (str, DEVICE),
     },
     "challenge": {
         "n_landmarks": (int, option("--landmarks", "M", _LANDMARKS, min=3)),

@@ -15,7 +15,7 @@ from . import mending
 from .bounds import Bounds
 from .regions import RasterPlan, Regions
 from .risk import Risks
-from .spans import Spans
+from .spans import AnySpans, Spans
 
 MAX_DENSE = 8192  # shapes whose matrix may be kept: 134 MB
 
@@ -28,13 +28,13 @@ class RasterCache:
         self.given, self.name, self.order = regions, name, regions.locality_order()
         self.regions = regions.take(self.order)
         self.plan: RasterPlan | None = None
-        self.raster: tuple[Spans, Singles] | None = None
+        self.raster: tuple[AnySpans, Singles] | None = None
 
     def __len__(self) -> int:
         return len(self.regions)
 
 
-def _rasterise(sets: list[RasterCache], plan: RasterPlan, threads: int) -> list[tuple[Spans, Singles]]:
+def _rasterise(sets: list[RasterCache], plan: RasterPlan, threads: int) -> list[tuple[AnySpans, Singles]]:
     stale = [cache for cache in sets if cache.plan is not plan]
     for cache in stale:
         cache.raster = None  # frees its memory first
@@ -82,13 +82,11 @@ class ApproximateCosts:
         if plan is None:
             return
         # On shortlists, the suspects would be mended more than once.
-        if self.n > MAX_DENSE or not self._risks.any_suspect:
+        first, second = self._spans
+        may_bound = self.n > MAX_DENSE or not self._risks.any_suspect
+        if may_bound and isinstance(first, Spans) and isinstance(second, Spans):  # a GPU measures every pair
             self._bounds = Bounds.if_useful(
-                self._spans[0],
-                self._spans[1],
-                plan.heights,
-                lambda k: self._overlaps_in(k, threads)(k),
-                threads,
+                first, second, plan.heights, lambda k: self._overlaps_in(k, threads)(k), threads
             )
         self._mender = mending.Mender(self.a, self.b, self._risks, noise / refined, odd=bool(self._bounds))
 
@@ -111,9 +109,7 @@ class ApproximateCosts:
     def _whole(self, threads: int) -> Block:
         if self.plan is None:
             return Block.of(mending.measured(self.a, self.b, self.noise / self.refined, threads))
-        from . import raster
-
-        whole, everything = raster.all_distances(self._spans[0], self._spans[1], threads), np.arange(self.n)
+        whole, everything = self._spans[0].distances(self._spans[1], threads), np.arange(self.n)
         if self._risks.any_suspect:
             return Block.of(self._mender.mended(whole.costs, everything, everything, threads))
         return whole
@@ -128,7 +124,8 @@ class ApproximateCosts:
         return self._bounds.sieve(threads) if self._bounds and not self._risks.any_suspect else None
 
     def batch(self, columns: int) -> int:
-        if self.plan is None or self._risks.any_suspect:  # mending a batch takes a pass over its columns
+        # Mending a batch takes a pass over its columns, and a GPU needs much work at once.
+        if self.plan is None or self._risks.any_suspect or not isinstance(self._spans[0], Spans):
             return min(max(2**24 // columns // 64 * 64, 64), 1024)
         return min(max(2**18 // columns // 16 * 16, 16), 256) if self._bounds else 64
 
@@ -142,10 +139,8 @@ class ApproximateCosts:
         return lambda rows: self._mender.mended(plain(rows), rows, chosen, 1)
 
     def _overlaps_in(self, columns: Indices | None, threads: int) -> Callable[[Indices], Costs]:
-        from . import raster
-
-        def spans(regions: Regions, threads: int) -> Spans:
+        def spans(regions: Regions, threads: int) -> AnySpans:
             return regions.rasterise([regions], self.plan, threads)[0][0]
 
         b = self._spans[1] if columns is None else spans(self.b.take(columns), threads)
-        return lambda rows: raster.all_distances(spans(self.a.take(rows), 1), b, 1).costs
+        return lambda rows: spans(self.a.take(rows), 1).distances(b, 1).costs

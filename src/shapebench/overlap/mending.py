@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._types import UNIT, Costs, Floats, Indices, Singles
 from . import risk
 from .regions import RasterPlan, Regions
-from .spans import Spans
+from .spans import AnySpans
 
 _Mask = NDArray[np.bool_]
 
@@ -94,7 +94,7 @@ class Mender:
 class Rasterised(NamedTuple):
     """A set on a raster, on which these `shares` of its regions' areas lie. `cells` are their risks."""
 
-    spans: Spans
+    spans: AnySpans
     cells: Singles
     shares: Floats
 
@@ -117,9 +117,7 @@ class Rasterised(NamedTuple):
         return on_it | ((self.shares < 1)[:, None] & (other.shares < 1))
 
     def costs(self, other: Self, threads: int) -> Costs:
-        from . import raster
-
-        costs = raster.all_distances(self.spans, other.spans, threads).costs
+        costs = self.spans.distances(other.spans, threads).costs
         if min(self.shares.min(), other.shares.min()) < 1:  # what was cut off belongs to the union
             index, kept = 1 - costs / UNIT, [side.areas() * side.shares for side in (self, other)]
             both = index / (1 + index) * np.add.outer(*kept)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._types import Floats, Indices, Singles
 from ..errors import InputError
-from .spans import Spans
+from .spans import AnySpans
 
 
 class RasterPlan(Protocol):
@@ -90,9 +91,13 @@ class Regions(ABC):
 
     @classmethod
     @abstractmethod
-    def rasterise(cls, sets: list[Self], plan: Any, threads: int) -> list[tuple[Spans, Singles]]:
+    def rasterise(cls, sets: list[Self], plan: Any, threads: int) -> Sequence[tuple[AnySpans, Singles]]:
         """Each set's spans, and each region's *risk*: about the most cells that the raster can get wrong in
         an overlap with it. The risk is infinite for a region that does not fit."""
+
+    def on(self, device: str, threads: int) -> "Regions":
+        """The same regions, to be measured on one of their kind's `devices`."""
+        return self
 
     def may_fit(self, plan: Any) -> bool:
         """False if a region lies off the raster, and looking for one costs little beside rasterising."""

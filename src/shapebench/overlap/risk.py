@@ -7,13 +7,14 @@ be wrong by.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats, Indices, Singles
 from .regions import RasterPlan
-from .spans import Spans
+from .spans import AnySpans
 
 _Mask = NDArray[np.bool_]
 
@@ -42,7 +43,7 @@ class Risks:
     A method that takes a `refinement` answers for a raster that is so many times finer.
     """
 
-    def __init__(self, rasters: list[tuple[Spans, Singles]], noise: float) -> None:
+    def __init__(self, rasters: Sequence[tuple[AnySpans, Singles]], noise: float) -> None:
         self.noise, self.n = noise, len(rasters[0][0])
         self.cells = np.array([risks for _, risks in rasters])  # each of these has a row for a and one for b
         self.areas = np.array([spans.areas[: self.n] for spans, _ in rasters], np.float32)

@@ -8,12 +8,24 @@ as LANES left ends and then LANES right ends.
 
 import functools
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Indices
+from .._types import Block, Floats, Indices
+
+
+class AnySpans(Protocol):
+    """What `Spans` share with those that are kept on a GPU."""
+
+    @property
+    def areas(self) -> NDArray[np.int32]: ...
+
+    def __len__(self) -> int: ...
+
+    def distances(self, other: Self, threads: int) -> Block:
+        """From each shape to all of `other`'s, in multiples of 1 / UNIT."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +67,11 @@ class Spans:
     def work(self, other: Self) -> float:
         """About how many pairs of spans a pair of shapes has."""
         return max(float(self.depths @ other.depths), 1.0)
+
+    def distances(self, other: Self, threads: int) -> Block:
+        from . import raster
+
+        return raster.all_distances(self, other, threads)
 
     def __len__(self) -> int:
         return self.n

@@ -23,6 +23,7 @@ Task: TypeAlias = Callable[..., Any]
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 _WORKER_BYTES = 2**29  # a worker at the default settings, and the process of a built-in method
+_WORKERS_ON_A_GPU = 4  # each takes a gigabyte or two of its memory
 
 _ended_runs: set[str] = set()  # for tasks on threads of this process
 
@@ -44,6 +45,7 @@ class Resources:
     workers: int | None
     executor: Executor | None
     scheduler: str | None
+    device: str
 
     def __post_init__(self) -> None:
         if sum(choice is not None for choice in (self.workers, self.executor, self.scheduler)) > 1:
@@ -70,7 +72,8 @@ class Resources:
                 yield engine, self.threads or 1
             return
         cores = _threads.resolve(self.threads)
-        wanted = self.workers or min(cores, _checks.available_memory() // _WORKER_BYTES)
+        most = cores if self.device == "cpu" else min(cores, _WORKERS_ON_A_GPU)
+        wanted = self.workers or min(most, _checks.available_memory() // _WORKER_BYTES)
         workers = max(min(wanted, n_calls), 1) if self.isolate else 1
         with on_local_processes(workers) if workers > 1 else in_this_process() as engine:
             yield engine, max(cores // workers, 1)

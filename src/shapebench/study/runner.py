@@ -49,6 +49,7 @@ def run_study(
     isolate: bool = True,
     send_variables: bool = True,
     threads: int | None = None,
+    device: str = Settings.device,
     workers: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -75,12 +76,13 @@ def run_study(
         send_variables: whether that process gets the present values of the variables in the method's
             modules. Without that, they are as importing leaves them.
         threads: cores in all, by default every one. On an executor or scheduler: a cell's, by default 1.
-        workers: local processes to share the cores among; by default one a core, if there is work for them.
+        device: "cuda" scores surfaces on each worker's GPU. Stored cells are reused whichever scored them.
+        workers: local processes to share the cores among; by default one a core, or four on a GPU.
         executor: any `concurrent.futures.Executor`, to use instead. It is not shut down.
         scheduler: the address of a Dask scheduler, to use instead.
         on_cell: called with each cell that this run computes.
     """
-    resources = Resources(isolate, threads, workers, executor, scheduler)
+    resources = Resources(isolate, threads, workers, executor, scheduler, device)
     if time_limit is not None:
         _checks.number(time_limit, "time_limit", least=0.001)
         if not isolate:
@@ -90,7 +92,9 @@ def run_study(
     truth, *others = models.values()
     if any(type(other.kind) is not type(truth.kind) for other in others):
         raise InputError("a study's truths must all be of one kind of shape, since its methods are")
-    settings = Settings.of(truth, locals() | {"n_shapes": None, "noise": None})  # those may be lists
+    truth.kind.check_device(device, here=not (executor or scheduler))
+    # The first two may be lists, and the device is no part of a plan.
+    settings = Settings.of(truth, locals() | dict.fromkeys(("n_shapes", "noise", "device")))
     store = None if out is None else Store(out)
     chosen = named_methods(methods)
     for name, method in chosen.items():

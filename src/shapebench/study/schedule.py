@@ -5,13 +5,14 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._progress import Meter
 from .._types import Progress
 from ..benchmark.calling import ORACLE
 from ..benchmark.rounds import Floor, floor_by_rounds
+from ..benchmark.settings import Settings
 from ..errors import ShapebenchError
 from ..methods import Method
 from .cell import Cell
@@ -87,9 +88,12 @@ class Schedule:
                     take(key, result)
                     parts[key](1)
 
+    def _settings(self, slot: Slot) -> Settings:
+        return replace(self.plan.settings(slot), device=self.resources.device)
+
     def _floor_task(self, slot: Slot, threads: int) -> Task:
         truth = self.plan.truths[slot.condition.truth]
-        return functools.partial(floor_by_rounds, truth, self.plan.settings(slot), threads)
+        return functools.partial(floor_by_rounds, truth, self._settings(slot), threads)
 
     def _cell_task(self, slot: Slot, floor: Floor, threads: int) -> Task:
         trial = self._trial(slot, threads, self.plan.time_limit)
@@ -99,7 +103,7 @@ class Schedule:
         return Trial(
             method=self.methods[slot.method],
             truth=self.plan.truths[slot.condition.truth],
-            settings=self.plan.settings(slot),
+            settings=self._settings(slot),
             threads=threads,
             environment=self.resources.environment(threads),
             time_limit=time_limit,

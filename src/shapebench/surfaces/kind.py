@@ -58,6 +58,7 @@ class Surface(Kind):
         "resolution": 1,
     }
     input_modes = ("meshes", "point-clouds", "volumes")
+    devices = ("cpu", "cuda")
     resolutions = (1, 1)  # a mesh is its own region
     error_unit = "the mean shape's rms radius"
     opaque, challenge_version = True, files.FORMAT_VERSION

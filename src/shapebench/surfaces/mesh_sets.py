@@ -1,8 +1,9 @@
 """Sets of closed meshes: the regions of surfaces."""
 
+import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,7 +17,7 @@ from ..errors import InputError
 from ..overlap.mending import Rasterised
 from ..overlap.regions import Regions
 from ..overlap.risk import HIGHEST
-from ..overlap.spans import Spans
+from ..overlap.spans import AnySpans
 from . import _native, geometry
 from .closure import Closure
 from .mesh import Faces, Mesh, is_mesh, named
@@ -24,6 +25,7 @@ from .raster import grid
 
 if TYPE_CHECKING:
     from .raster.batches import Batch
+    from .raster.pairs import Gauge
     from .raster.plan import RayPlan
 
 PAIRED_NOISE = 1e-3 / 6  # a sixth of the 1e-3 that `paired` promises
@@ -53,10 +55,22 @@ class MeshSet(Regions):
         """How many meshes make a batch."""
         return _AT_ONCE
 
+    def parts(self, most: int | None = None) -> list[slice]:
+        """The set cut into batches, of at `most` so many meshes."""
+        step = min(self.at_once, most or self.at_once)
+        return [slice(start, start + step) for start in range(0, len(self), step)]
+
+    def on(self, device: str, threads: int) -> "MeshSet":
+        if device == "cpu":
+            return self
+        from .cuda.mesh_sets import CudaMeshes
+
+        return CudaMeshes.of(self, threads)
+
     def batches(self) -> "Iterator[Batch]":
         from .raster.batches import Batch
 
-        return (Batch(self.take(part)) for part in _parts(self))
+        return (Batch(self.take(part)) for part in self.parts())
 
     def boxes(self) -> Floats:
         return self.boxes_in(grid.frame_of(np.zeros(3), np.eye(3))).reshape(-1, 6)
@@ -94,12 +108,11 @@ class MeshSet(Regions):
 
     @single_threaded_blas()
     def _measured(self, other: Self, threads: int, noise: float, *, independent: bool) -> Floats:
-        from .raster.pairs import Gauge
+        def gauge(pairs: Indices | slice) -> "Gauge":
+            return self.take(pairs)._gauge(other.take(pairs), noise)
 
-        def gauge(pairs: Indices | slice) -> Gauge:
-            return Gauge(self.take(pairs), other.take(pairs), noise)
-
-        if not (parts := _parts(self, other, most=_FINE_PAIRS if noise <= PAIRED_NOISE else _AT_ONCE)):
+        parts, threads = self._tasks(other, threads, noise)
+        if not parts:
             return np.empty(0)
         if not independent:
             return np.concatenate(parallel_map(lambda part: gauge(part).distances(), parts, threads))
@@ -109,6 +122,16 @@ class MeshSet(Regions):
             parallel_map(lambda part: gauge(part).estimates(side, part.start), parts, threads)
         )
 
+    def _gauge(self, other: Self, noise: float) -> "Gauge":
+        from .raster.batches import Batch
+        from .raster.pairs import Gauge
+
+        return Gauge(Batch(itertools.chain(*zip(self, other, strict=True))), noise)
+
+    def _tasks(self, other: Self, threads: int, noise: float) -> tuple[list[slice], int]:
+        """The pairs, cut into batches, and how many threads share those."""
+        return self.parts(min(other.at_once, _FINE_PAIRS if noise <= PAIRED_NOISE else _AT_ONCE)), threads
+
     @classmethod
     def plan(cls, pilots: list[Self], noise: float) -> "RayPlan":
         from .raster.plan import RayPlan
@@ -117,7 +140,7 @@ class MeshSet(Regions):
             return RayPlan.for_pilots([*pilots], noise / grid.USUAL_SHARE / _PLAN_HEADROOM)
 
     @classmethod
-    def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> list[tuple[Spans, Singles]]:
+    def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> Sequence[tuple[AnySpans, Singles]]:
         from .raster.rasteriser import rasterise
 
         with single_threaded_blas():
@@ -128,12 +151,6 @@ class MeshSet(Regions):
         from .raster import matrix
 
         matrix.fill(out, self, other, tolerance, threads)
-
-
-def _parts(*sets: MeshSet, most: int = _AT_ONCE) -> list[slice]:
-    """Sets of one length, cut alike into batches."""
-    step = min(most, *(meshes.at_once for meshes in sets))
-    return [slice(start, start + step) for start in range(0, len(sets[0]), step)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +205,7 @@ class DrawnMeshes(MeshSet):
         return min(_AT_ONCE, _MOST_DRAWN // self.mean.size + 1)
 
     def __iter__(self) -> Iterator[Mesh]:
-        for part in _parts(self):
+        for part in self.parts():
             offsets = self.scores[part].astype(np.float32) @ self.moves
             for vertices in _native.displaced(self.mean, offsets, self.scale):
                 yield Mesh(vertices, self.faces)

@@ -14,6 +14,7 @@ from ..errors import InputError
 from . import geometry
 from .marching import boundary_of
 from .mesh import Mesh, Volume
+from .raster.batches import Batch
 from .raster.grid import MOST_SIDE
 from .raster.pairs import Gauge
 from .raster.voxels import Crossings
@@ -74,7 +75,7 @@ def remeshed(
     while True:
         checkpoint()
         made = marched(mesh, cells, rng)
-        distance = float(Gauge([mesh], [made], _NOISE).distances()[0]) if len(made.faces) else 1.0
+        distance = float(Gauge(Batch([mesh, made]), _NOISE).distances()[0]) if len(made.faces) else 1.0
         # The distance falls as the square of the spacing.
         needed = min(cells * min(distance / _AIMED, 4), most_cells)
         if distance <= _PASSED or cells >= most_cells:

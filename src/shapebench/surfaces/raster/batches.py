@@ -1,7 +1,7 @@
 """Meshes as the kernels take them: many in one call, so that little is done while the GIL is held."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numba import types
@@ -11,6 +11,16 @@ from ...overlap.kernels.compilation import kernel, part
 from ...overlap.kernels.vectors import F64, I32, Value, Vector, moved, operation, pointer
 from .. import _native
 from ..mesh import Mesh
+
+
+class AnyBatch(Protocol):
+    """What a `Batch` shares with one that is on a GPU."""
+
+    def __len__(self) -> int: ...
+
+    def boxes(self, frames: Floats) -> Floats: ...
+
+    def moments(self, runs: int) -> tuple[Floats, Floats]: ...
 
 
 class Batch:

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..._types import Floats
 from ..rotations import about
-from .batches import Batch
+from .batches import AnyBatch
 from .grid import frame_of
 
 TILTS = about(np.array([[0.32, 0.43, 0.58], [-0.41, 0.27, 1.93], [0.22, -0.36, -1.07]]))
 _FLATTEST = 1e-8  # the least extent that is told from none, as a share of the greatest
 
 
-def fitted(batch: Batch, tilt: Floats = TILTS[0], runs: int = 1) -> Floats:
+def fitted(batch: AnyBatch, tilt: Floats = TILTS[0], runs: int = 1) -> Floats:
     """For each of so many equal runs of meshes, a frame in which they reach alike along their principal axes,
     so that a plate is as easy as a cube.
 

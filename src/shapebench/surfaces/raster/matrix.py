@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._threads import parallel_map
 from ..._types import UNIT, Floats
-from ...overlap.raster import block_distances, row_blocks
+from ...overlap import risk
 from .grid import USUAL_SHARE
 from .plan import RayPlan
-from .rasteriser import STANDARD_ERRORS as _IN_A_RISK, rasterise
+from .rasteriser import STANDARD_ERRORS as _IN_A_RISK
 
 if TYPE_CHECKING:
     from ..mesh_sets import MeshSet
@@ -41,22 +40,19 @@ def _fill_block(out: Floats, a: "MeshSet", b: "MeshSet", noise: float, threads: 
         return
     plan = RayPlan.for_pilots([a.pilots(), b.pilots()], noise / _HEADROOM).widened([a, b])
     while True:
-        (spans_a, risks_a), (spans_b, risks_b) = rasterise([a, b], plan.grid, threads)
-        volumes = np.maximum(spans_a.areas[: len(a), None], spans_b.areas[: len(b)], dtype=np.float32)
-        errors = np.hypot(risks_a[:, None], risks_b)
-        doubtful = errors > volumes * (noise * _IN_A_RISK)
-        coarse = doubtful & (errors < np.inf)  # no finer grid helps a mesh that does not fit
+        (spans_a, risks_a), (spans_b, risks_b) = rasters = a.rasterise([a, b], plan, threads)
+        # Independent errors add as squares.
+        first, second = ((r**2, np.square(s.areas[: len(s)], dtype=np.float32)) for s, r in rasters)
+        doubtful = risk.doubtful(first, second, (noise * _IN_A_RISK) ** 2 / 2)
+        # No finer grid helps a mesh that does not fit.
+        coarse = doubtful & (risks_a < np.inf)[:, None] & (risks_b < np.inf)
         rows, columns = (np.flatnonzero(coarse.any(axis=axis)) for axis in (1, 0))
         many = np.count_nonzero(coarse) > _PAIRS_PER_MESH * (len(rows) + len(columns))
         is_part = len(rows) * len(columns) < 0.75 * out.size
         if is_part or not many or not (finer := plan.finer(2)):
             break
         plan = finer
-    parallel_map(
-        lambda block: np.divide(block_distances(spans_a, block, spans_b).costs, UNIT, out=out[block]),
-        row_blocks(spans_a, spans_b, threads, small=True),
-        threads,
-    )
+    np.divide(spans_a.distances(spans_b, threads).costs, UNIT, out=out)
     # Meshes that this grid does not suit may suit one another, as the small ones of a set do.
     if many and is_part:
         _fill_block(

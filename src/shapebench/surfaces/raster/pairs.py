@@ -1,16 +1,13 @@
 """The Jaccard distances of pairs of meshes, each on a grid of its own that is as fine as the pair needs."""
 
-import itertools
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
 from ..._types import Floats, Indices
 from ...errors import InputError
-from ..mesh import Mesh
 from . import frames
-from .batches import Batch
+from .batches import AnyBatch, Batch
 from .casting import cast
 from .grid import MOST_SIDE, MOST_STEPS, Grids, variances
 from .windings import Windings
@@ -31,11 +28,11 @@ def _allowed(sides: Floats) -> Indices:
 
 
 class Gauge:
-    """Measures each of `a` against the same of `b`, to a standard error of `noise`, as each grid's own sums
+    """Measures each pair of neighbours in a `batch`, to a standard error of `noise`, as each grid's own sums
     estimate it. The meshes must be closed and finite."""
 
-    def __init__(self, a: Iterable[Mesh], b: Iterable[Mesh], noise: float) -> None:
-        self.noise, self._batch = noise, Batch(itertools.chain(*zip(a, b, strict=True)))
+    def __init__(self, batch: AnyBatch, noise: float) -> None:
+        self.noise, self._batch = noise, batch
         self._first_side = int(_allowed(np.rint(_FIRST_SIDE / math.sqrt(noise))))
         self._frames = frames.fitted(self._batch, runs=len(self._batch) // 2)
         boxes = self._batch.boxes(self._frames)
@@ -98,13 +95,7 @@ class Gauge:
         """The distances and their standard errors."""
         extents = np.column_stack([sides, sides, np.minimum(_STEPS_PER_RAY * sides, MOST_STEPS)])
         grids = Grids.over(self._frames[pairs], self._boxes[pairs], extents, staggers).repeated(2)
-        lines = int(sides.max())
-        windings, sums = Windings(lines**2), np.zeros((2 * len(pairs), 2, lines))
-        ends, chosen = np.empty(2 * len(pairs)), np.add.outer(2 * pairs, [0, 1]).ravel()
-        for hits in cast(self._batch, grids, chosen, together=2):
-            assert hits.on_grid.all()
-            windings.overlaps(hits, sums[hits.part])
-            ends[hits.part] = hits.starts[1:] - hits.starts[:-1]
+        sums, ends = self._line_sums(np.add.outer(2 * pairs, [0, 1]).ravel(), grids)
         in_both = sums[1::2, 1]
         in_either = sums[::2, 0] + sums[1::2, 0] - in_both
         in_one, unions = in_either - in_both, in_either.sum(axis=1)
@@ -112,3 +103,14 @@ class Gauge:
         distances = np.where(is_seen & (unions > 0), in_one.sum(axis=1) / divisors, 1.0)  # 1 with no volume
         errors = np.sqrt(variances(in_one - distances[:, None] * in_either)) / divisors
         return distances, np.where(is_seen, errors, np.inf)
+
+    def _line_sums(self, chosen: Indices, grids: Grids) -> tuple[Floats, Floats]:
+        """The `Windings.overlaps` of the `chosen` meshes, and each one's number of ends."""
+        assert isinstance(self._batch, Batch)
+        lines = int(grids.layouts[:, 1].max())
+        windings, sums, ends = Windings(lines**2), np.zeros((len(chosen), 2, lines)), np.empty(len(chosen))
+        for hits in cast(self._batch, grids, chosen, together=2):
+            assert hits.on_grid.all()
+            windings.overlaps(hits, sums[hits.part])
+            ends[hits.part] = hits.starts[1:] - hits.starts[:-1]
+        return sums, ends

@@ -78,7 +78,7 @@ class RayPlan:
     @functools.cached_property
     def grid(self) -> Grid:
         columns, lines, depth = (math.ceil(side / self.pitch) + 1 for side in self.box[1] - self.box[0])
-        steps = min(_STEPS_PER_RAY * depth, 2**15, (2**31 - 1) // (columns * lines))  # areas have 32 bits
+        steps = min(_STEPS_PER_RAY * depth, 2**15 - 1, (2**31 - 1) // (columns * lines))  # areas have 32 bits
         return Grid.over(self.frame, self.box, (columns, lines), steps, 0)
 
     @property

@@ -52,7 +52,7 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
     """Each set's spans, and each mesh's risk."""
     count = sum(map(len, sets))
     _checks.require_memory(4 * count * grid.rows, f"casting {grid.rows:,} rays through {count:,} meshes")
-    risks = [np.empty(len(meshes), np.float32) for meshes in sets]
+    found = [np.empty(len(meshes), np.float32) for meshes in sets]
 
     own = _Scratch(grid.rows)
 
@@ -67,11 +67,16 @@ def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spa
                 staging.empty_depths(grid.rows), np.empty_like(starts), own.ready, *own.stage,
                 out.items, out.hulls, out.offsets, out.areas, out.claimed,
             )  # fmt: skip
-        risks[k][part] = np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf)
+        found[k][part] = risks(sums, fits, grid)
 
     made = raster.filled(list(map(len, sets)), grid.rows, _SLOTS, fill, threads)
     made = [replace(spans, slots=int(np.diff(spans.offsets).max())) for spans in made]
-    return list(zip(made, risks, strict=True))
+    return list(zip(made, found, strict=True))
+
+
+def risks(sums: Floats, fits: NDArray[Any], grid: Grid) -> Singles:
+    """From the length that is inside each mesh along each line."""
+    return np.where(fits, STANDARD_ERRORS * _errors(sums, grid), np.inf).astype(np.float32)
 
 
 def volumes_and_errors(meshes: "MeshSet", grid: Grid) -> tuple[Floats, Floats]:
