@@ -7,7 +7,7 @@ import pytest
 
 import shapebench as sb
 import solids
-from workloads import narrowed, seconds
+from workloads import seconds
 
 pytest.importorskip("cupy")
 
@@ -22,6 +22,10 @@ def sets(name, n):
 
 def matching(n):
     return lambda name, **how: sb.matching_distance(*sets(name, n), **how).distance
+
+
+def narrowed(truth):
+    return truth.from_moments(truth.moments() | {"variances": 0.6**2 * truth.variances}, truth.kind)
 
 
 def comparison(**options):
