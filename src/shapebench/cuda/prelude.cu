@@ -9,7 +9,8 @@ using Depth = unsigned short;
 
 #define KERNEL extern "C" __global__ void
 #define FOR_EACH(item, n) \
-    for (Index item = Index(blockIdx.x) * blockDim.x + threadIdx.x; item < (n); item += Index(gridDim.x) * blockDim.x)
+    for (Index item = Index(blockIdx.x) * blockDim.x + threadIdx.x; item < (n); \
+         item += Index(gridDim.x) * blockDim.x)
 
 template <class T> __device__ T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> __device__ T greater(T a, T b) { return a < b ? b : a; }
@@ -28,4 +29,3 @@ struct Mesh {
     const int* faces;
     Index n_faces;
 };
-

@@ -16,7 +16,8 @@ template <int n> __device__ Words<n> load(const Word* words) {
 KERNEL add_overlaps(Index n, const Item* const* a_starts, Index first, const Item* const* b_starts,
                     Index b_groups, Index couples, Index shares, int* totals) {
     FOR_EACH(item, n) {
-        const int tile = item % TILES, i = tile / (LANES / ACROSS) * DOWN, j = tile % (LANES / ACROSS) * ACROSS;
+        const int tile = item % TILES;
+        const int i = tile / (LANES / ACROSS) * DOWN, j = tile % (LANES / ACROSS) * ACROSS;
         const Index pair = item / TILES % (n / TILES / shares), share = item / (n / shares);
         const Index a_group = pair / b_groups, b_group = pair % b_groups;
         const Item* const* a_row = a_starts + (first + a_group) * (couples + 1);
@@ -46,13 +47,14 @@ KERNEL add_overlaps(Index n, const Item* const* a_starts, Index first, const Ite
     }
 }
 
-// The distances in the rows from `first`, in 65535ths. Without any area the distance is 1. `areas` and `minima`
-// have those of a, and then those of b.
+// The distances in the rows from `first`, in 65535ths. Without any area the distance is 1. `areas` and
+// `minima` have those of a, and then those of b.
 KERNEL put_distances(Index n, const int* totals, Index stride, Index first, Index rows, Index columns,
                      const int* areas, unsigned short* out, int* minima) {
     FOR_EACH(item, n) {
         const Index y = item / columns, x = item % columns, sides[] = {first + y, rows + x};
-        const int both = totals[y * stride + x], either = greater(areas[sides[1]] - both + areas[sides[0]], 1);
+        const int both = totals[y * stride + x];
+        const int either = greater(areas[sides[1]] - both + areas[sides[0]], 1);
         const int distance = 65535.5f - float(both) * 65535.0f / float(either);
         out[item] = distance;
         for (const Index side : sides)

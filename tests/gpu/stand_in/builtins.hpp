@@ -12,7 +12,8 @@ template <class T> T atomicAdd(T* place, T value) { return (*place += value) - v
 inline void atomicMin(int* place, int value) { *place = value < *place ? value : *place; }
 inline void atomicMax(int* place, int value) { *place = value > *place ? value : *place; }
 
-inline unsigned long long atomicCAS(unsigned long long* place, unsigned long long old, unsigned long long value) {
+inline unsigned long long atomicCAS(unsigned long long* place, unsigned long long old,
+                                    unsigned long long value) {
     const auto seen = *place;
     if (seen == old) *place = value;
     return seen;

@@ -29,8 +29,8 @@ __device__ void lower(double* least, double value) {
 }
 
 // Puts the vertices in their frames, each of which serves a `run` of meshes, and stores them if there is an
-// `out`. Lowers `least`, which has each mesh's least coordinates and its greatest ones negated. A NaN counts as
-// out of all bounds. The `lanes` items of a mesh take its vertices in turn.
+// `out`. Lowers `least`, which has each mesh's least coordinates and its greatest ones negated. A NaN counts
+// as out of all bounds. The `lanes` items of a mesh take its vertices in turn.
 KERNEL place(Index n, const Mesh* meshes, const double* frames, Index run, Index lanes, Index stride,
              double* out, double* least) {
     const double infinity = __longlong_as_double(0x7FFLL << 52);
@@ -67,6 +67,7 @@ KERNEL moments(Index n, const Mesh* meshes, Index run, double* out) {
                 for (int c = 0; c < 9; ++c) products[c] += p[c / 3] * p[c % 3];
             }
         for (int c = 0; c < 3; ++c) out[12 * item + c] = origin[c] + 1 / count * sums[c];
-        for (int c = 0; c < 9; ++c) out[12 * item + 3 + c] = products[c] - 1 / count * sums[c / 3] * sums[c % 3];
+        for (int c = 0; c < 9; ++c)
+            out[12 * item + 3 + c] = products[c] - 1 / count * sums[c / 3] * sums[c % 3];
     }
 }

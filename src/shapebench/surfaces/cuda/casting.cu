@@ -13,8 +13,8 @@ struct Point {
 #define RAY(mesh, row) \
     Ray { counts + 2 * ((mesh) * rows + (row)), depths + 2 * ((mesh) * slots * rows + (row)), 2 * rows }
 
-// Side 0 has the falling ends and side 1 the rising ones. After `wind`, they have the left and the right ends of
-// the spans, and `counts[0]` is the number of those.
+// Side 0 has the falling ends and side 1 the rising ones. After `wind`, they have the left and the right
+// ends of the spans, and `counts[0]` is the number of those.
 struct Ray {
     int* counts;
     Depth* depths;
@@ -39,8 +39,8 @@ struct Edge {
 };
 
 // Fills the slots. If a ray has too few, `wanted` is raised to the number that it needs.
-KERNEL cast(Index n, RAYS, const Mesh* meshes, Index most_faces, Index lanes, const Point* placed, Index stride,
-            const double* shifts, int* wanted) {
+KERNEL cast(Index n, RAYS, const Mesh* meshes, Index most_faces, Index lanes, const Point* placed,
+            Index stride, const double* shifts, int* wanted) {
     FOR_EACH(item, n) {
         const Index face = item % most_faces, lane = item / most_faces % lanes, m = item / most_faces / lanes;
         if (face >= meshes[m].n_faces) continue;
@@ -63,7 +63,8 @@ KERNEL cast(Index n, RAYS, const Mesh* meshes, Index most_faces, Index lanes, co
             const double first = greater(ceil(lesser(a.u, b.u)), 0.0);
             const int count = lesser(ceil(greater(a.u, b.u)), double(layout.columns)) - first;
             if (count <= 0) continue;
-            const double slope = (b.depth - a.depth) / (b.u - a.u), depth = a.depth + (first - a.u) * slope + 0.5;
+            const double slope = (b.depth - a.depth) / (b.u - a.u);
+            const double depth = a.depth + (first - a.u) * slope + 0.5;
             const int side = (b.u < a.u) != turned;
             for (int k = 0; k < count; ++k) {
                 const Ray ray = RAY(m, line * layout.columns + Index(first) + k);
@@ -75,8 +76,8 @@ KERNEL cast(Index n, RAYS, const Mesh* meshes, Index most_faces, Index lanes, co
     }
 }
 
-// The non-zero rule: the inside is the union of the intervals between the s-th falling end and the s-th rising
-// one. Adds each ray's length inside, and its number of ends, to its line's two `tallies`.
+// The non-zero rule: the inside is the union of the intervals between the s-th falling end and the s-th
+// rising one. Adds each ray's length inside, and its number of ends, to its line's two `tallies`.
 KERNEL wind(Index n, RAYS, Index lines, Word* tallies) {
     FOR_EACH(item, n) {
         const Index m = item / rows, row = item % rows;
@@ -127,7 +128,7 @@ KERNEL count_items(Index n, RAYS, Index meshes, int* deepest) {
     }
 }
 
-// Writes the items. Those of the k-th couple, counted through all the groups, go from `starts[k]` to the next.
+// Writes the items. Those of the k-th couple, counted through all groups, go from `starts[k]` to the next.
 KERNEL pack(Index n, RAYS, Index meshes, Item* const* starts) {
     FOR_EACH(item, n) {
         const Index couples = (rows + 1) / 2, k = item / LANES, lane = item % LANES;
