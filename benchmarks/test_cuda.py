@@ -9,7 +9,7 @@ import shapebench as sb
 import solids
 from workloads import seconds
 
-pytest.importorskip("cupy")
+cupy = pytest.importorskip("cupy")
 
 TRUTHS = ["hippocampus-3d", "vertebra-3d", "femur-3d"]
 NEAR = 4e-4  # two means over a matching that are each within 2e-4
@@ -55,12 +55,16 @@ def test_a_gpu_agrees_and_is_no_slower(what, threads, note):
         for device in ("cpu", "cuda"):
             sb.compare(name, name, n_samples=50, rounds=1, device=device)
         sets(name, 100), sets(name, 2000)
+        (pool := cupy.get_default_memory_pool()).free_all_blocks()
         (cpu, expected), (gpu, found) = (
             seconds(functools.partial(call, name, threads=threads, device=device), repeats)
             for device in ("cpu", "cuda")
         )
         ratios.append(cpu / gpu)
         apart = np.abs(np.subtract(found, expected)).max()
-        note(f"{name}: {gpu:.3f} s against {cpu:.3f} s, {cpu / gpu:.1f}×; they differ by {apart:.0e}")
+        note(
+            f"{name}: {gpu:.3f} s against {cpu:.3f} s, {cpu / gpu:.1f}×; they differ by {apart:.0e}; "
+            f"{pool.total_bytes() / 1e9:.1f} GB of the GPU's memory"
+        )
         assert apart <= tolerance
     assert min(ratios) >= 0.9

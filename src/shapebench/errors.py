@@ -45,7 +45,7 @@ class MethodError(ShapebenchError, RuntimeError):
 
 
 class DeviceError(ShapebenchError, RuntimeError):
-    """The GPU that was asked for is not there."""
+    """The GPU that was asked for cannot be used."""
 
 
 class MissingExtraError(ShapebenchError, ImportError):

@@ -1,9 +1,11 @@
 """`device="cuda"` through every interface that takes it."""
 
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -118,6 +120,19 @@ def test_a_worker_with_no_gpu_ends_a_study_and_fails_no_cell(monkeypatch, tmp_pa
     with ThreadPoolExecutor(1) as pool, pytest.raises(sb.DeviceError):
         sb.run_study(solids.pebble(12), "oracle", **options, executor=pool, device="cuda")
     assert not sb.run_study(solids.pebble(12), "oracle", **options).failures
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_worker_must_be_spawned_once_the_gpu_has_been_used():
+    def in_a_worker(start):
+        with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
+            return pool.submit(cuda.require_device, "cuda").exception()
+
+    cuda.require_device("cuda")
+    assert isinstance(error := in_a_worker("fork"), sb.DeviceError)
+    assert "spawn" in str(error)
+    assert in_a_worker("spawn") is None
 
 
 def test_without_cupy_the_error_names_the_extra(monkeypatch):

@@ -1,7 +1,7 @@
 """The paper's rounds: Δb and the floors, each between independent samples."""
 
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -58,12 +58,13 @@ def compare_by_rounds(
         shared, model_plan = true.plan(other), other.plan()
 
     def one_round(index: int, match: _Match, threads: int) -> Round:
-        first, *spare = true.draw(index, 1 if floor else 2, threads)
-        true_floor = floor.rounds[index] if floor else match(plan, first, spare.pop()).distance
-        second, twin = other.draw(index, 2, threads)
+        sets = _drawn([(true, 0), *([] if floor else [(true, 1)]), (other, 0), (other, 1)], index, threads)
+        first = next(sets)
+        true_floor = floor.rounds[index] if floor else match(plan, first, next(sets)).distance
+        second = next(sets)
         across = match(shared, first, second, nearest=True)
         del first
-        own = match(model_plan, twin, second)
+        own = match(model_plan, next(sets), second)
         return Round(across.distance, true_floor, own.distance, across.nearest_in_a, across.nearest_in_b)
 
     memory = max(map(settings.round_memory, (truth, model)))
@@ -78,7 +79,7 @@ def floor_by_rounds(
     plan = side.plan()
 
     def one_round(index: int, match: _Match, threads: int) -> float:
-        first, second = side.draw(index, 2, threads)
+        first, second = _drawn([(side, 0), (side, 1)], index, threads)
         return match(plan, first, second).distance
 
     memory, meter = settings.round_memory(truth), Meter(settings.rounds, progress)
@@ -98,9 +99,8 @@ class _Side:
         drawn = self.model.kind.drawn_regions(self.model, scores, self.settings.resolution)
         return RasterCache(drawn.on(self.settings.device, 1))
 
-    def draw(self, index: int, copies: int, threads: int) -> list[RasterCache]:
-        n = self.settings.n_samples
-        return _threads.parallel_map(lambda copy: self._sample(n, index, copy), range(copies), threads)
+    def draw(self, index: int, copy: int) -> RasterCache:
+        return self._sample(self.settings.n_samples, index, copy)
 
     def plan(self, *others: "_Side") -> RasterPlan | None:
         """For matchings against the other side, or without one, against itself."""
@@ -108,6 +108,16 @@ class _Side:
         noise = matching.target_noise(n, self.pilots.accuracy)
         first = self.pilots.plan([side.pilots for side in sides], noise)
         return rehearsed(first, lambda count: [sides[-k]._sample(count, k).regions for k in (0, 1)], n, noise)
+
+
+def _drawn(wanted: list[tuple[_Side, int]], index: int, threads: int) -> Iterator[RasterCache]:
+    """A round's sets, each `wanted` as its side and its copy. Threads cannot share a stream, so each draws a
+    set of its own. None is kept once it has been given out."""
+    for start in range(0, len(wanted), threads):
+        some = wanted[start : start + threads]
+        ready = _threads.parallel_map(lambda which: which[0].draw(index, which[1]), some, threads)
+        while ready:
+            yield ready.pop(0)
 
 
 class _Match(typing.Protocol):

@@ -7,6 +7,7 @@ caller's own CuPy code has made current. So it is done in the order in which it 
 import contextlib
 import functools
 import math
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -30,11 +31,21 @@ def _cupy() -> Any:
     return require("cupy", extra="cuda", purpose='device="cuda"')
 
 
+@functools.cache
+def _first_process() -> int:
+    return os.getpid()
+
+
 def require_device(device: str) -> None:
     """Raise unless this machine has it."""
     if device == "cpu":
         return
     runtime = _cupy().cuda.runtime
+    if _first_process() != os.getpid():
+        raise DeviceError(
+            "CUDA does not work in a process that was forked after it was used; start workers with "
+            'multiprocessing.get_context("spawn")'
+        )
     try:
         runtime.getDeviceCount()
     except runtime.CUDARuntimeError as error:
