@@ -22,7 +22,7 @@ from .._types import UNIT, Costs, Indices, Progress
 from . import _native
 from .blockwise import GAP, Condition, CostSource, Entries, Solution, Values, solve_roughly
 
-_SHORTLIST = 96, 1024  # the least and the most columns that a row usually lists
+_SHORTLIST = 96, 512  # the least and the most columns that a row usually lists
 _LEAST_SIFTED = 8000  # rows; with fewer, a sieve spares less than it costs
 _SIFTED_SHORTLIST = 128  # the most
 _SIFTED_BATCH = 256  # rows
