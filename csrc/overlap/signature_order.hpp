@@ -1,7 +1,6 @@
 // An order in which each block of 32 shapes has like signatures, so that its bound is tight.
 //
-// It is that of a tree which halves the shapes across the direction in which they vary most. That leaves
-// half as many pairs to be bounded one by one as halving by single coordinates does.
+// It is that of a tree which halves the shapes across the direction in which they vary most.
 #pragma once
 
 #include <algorithm>
