@@ -12,14 +12,27 @@ def scans(truth, n, seed):
     return list(sb.generate(truth, n_shapes=n, max_rotation=180, rng=seed, split="train")[0].surfaces)
 
 
+def blades(n, seed):
+    """A synthetic population that is symmetric, though each blade has a hand: it twists either way."""
+    rng, ball = np.random.default_rng(seed), solids.mesh_of(manifold3d.Manifold.sphere(1, 40))
+    x, y, z = ball.vertices.T[:, None] * (rng.lognormal(0, 0.05, (n, 3)) * [2, 1, 0.4]).T[..., None]
+    across = (y + 1j * z) * np.exp(1j * rng.normal(0, 0.3, (n, 1)) * x)
+    return [sb.Mesh(vertices, ball.faces) for vertices in np.stack([x, across.real, across.imag], axis=2)]
+
+
 def mirrored(mesh):
     return sb.Mesh(mesh.vertices * [1, -1, 1], mesh.faces[:, ::-1])
 
 
-def halved(mesh):
-    """Cut across its longest axis."""
+def cut(mesh, share):
+    """Without that share of its length, across its longest axis."""
     axis = np.linalg.eigh(np.cov(mesh.vertices.T))[1][:, -1]
-    return solids.mesh_of(solids.manifold(mesh).trim_by_plane(axis, mesh.vertices.mean(axis=0) @ axis))
+    along = mesh.vertices @ axis
+    return solids.mesh_of(solids.manifold(mesh).trim_by_plane(axis, along.min() + share * np.ptp(along)))
+
+
+def halved(mesh):
+    return cut(mesh, 0.5)
 
 
 def another_structure(mesh):

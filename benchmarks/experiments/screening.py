@@ -112,9 +112,16 @@ def any_starts(n=20):
     # name: (outlines in a set, how many are mirrored, and which way those are traced)
     cases = {"5 sound": (5, 0, 1), "20 sound": (n, 0, 1), "one mirrored": (n, 1, 1), "half": (n, n // 2, 1)}
     cases |= {"one, traced backwards": (n, 1, -1), "half, traced backwards": (n, n // 2, -1)}
+    cases |= {
+        "10 sound": (10, 0, 1),
+        "one of 10, backwards": (10, 1, -1),
+        "five of 10, backwards": (10, 5, -1),
+    }
     print("\n| outlines |", " | ".join(cases), "|")
     for kind, name, draw, _, options in sources():
-        if ("callosum" not in name and name != "bump") or not options.get("resample", True):
+        if ("callosum" not in name and name not in ("bump", "starfish", "cells")) or not options.get(
+            "resample", True
+        ):
             continue
         rng, right = np.random.default_rng(2), Counter()
         for case, (size, k, step) in [*cases.items()] * TRIALS:

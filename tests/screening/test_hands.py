@@ -1,5 +1,7 @@
 """Mirror images that are no further from the mean than sound shapes are."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,27 @@ def test_a_symmetric_population_has_no_mirror_images(n):
     assert not any(other is not None and other.any() for other in found)
 
 
+def test_the_search_finds_the_hands_that_span_the_least_volume():
+    offsets, each = np.random.default_rng(0).normal(size=(2, 7, 5)), np.arange(7)
+    sizes = np.square(offsets).sum(axis=2)
+    root = np.sqrt(0.1 * np.median(sizes.min(axis=0)))
+
+    def volume(chosen):
+        corners = np.hstack([offsets[list(chosen), each], root * np.eye(7)])
+        return np.linalg.svd(corners[1:] - corners[0], compute_uv=False).prod()
+
+    choices = itertools.product([sizes[:, 0].argmin()], *[(0, 1)] * 6)
+    assert tuple(hands._most_alike(offsets, 0.1)) == min(choices, key=volume)
+
+
+def test_the_search_finds_a_hand_that_a_folded_mode_hides():
+    offsets = population(16, 0.03, np.random.default_rng(0))
+    offsets -= offsets[(offsets[0, :, 0] < 0).astype(int), np.arange(16)].mean(axis=0)
+    folded, searched = (np.subtract(*hands.unexplained(offsets, search=on)) > 0 for on in (False, True))
+    assert hands.rarer(folded).any()
+    assert not hands.rarer(searched).any()
+
+
 def screened(shapes, rng, mirror=False):
     return sets.for_a_method([ruins.rolled(shape, rng) for shape in shapes], True, mirror, "refuse", keyword)
 
@@ -61,11 +84,25 @@ def test_a_bump_on_either_side_is_no_mirror_image(n):
     assert not any(screened(truth.sample(n, rng=rng), rng, mirror=True).mirrored.any() for _ in range(30))
 
 
+@pytest.mark.parametrize(("n", "count"), [(10, 1), (16, 8)])
+def test_mirror_images_that_are_traced_backwards(n, count):
+    truth, rng = sb.load_model("callosum"), np.random.default_rng(0)
+    found = 0
+    for _ in range(20):
+        shapes = truth.sample(n, rng=rng)
+        shapes[-count:] = shapes[-count:, ::-1] * [-1, 1]
+        found += np.flatnonzero(screened(shapes, rng, mirror=True).mirrored).tolist() == [
+            *range(n - count, n)
+        ]
+    assert found >= 17
+
+
+@pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("name", ["callosum", "segmented callosum"])
-def test_one_mirrored_real_callosum_among_outlines_that_start_anywhere(name):
+def test_one_mirrored_real_callosum_among_outlines_that_start_anywhere(name, step):
     shapes, rng = real_data.sound(name), np.random.default_rng(0)
     assert not screened(shapes, rng, mirror=True).mirrored.any()
-    shapes[3] = shapes[3] * [-1, 1]
+    shapes[3] = shapes[3][::step] * [-1, 1]
     with pytest.raises(sb.ScreeningError, match=r"mirror images.*: 3\).*mirror=True"):
         screened(shapes, rng)
     assert np.flatnonzero(screened(shapes, rng, mirror=True).mirrored).tolist() == [3]

@@ -10,7 +10,7 @@ import scan_ruins
 import shapebench as sb
 import solids
 from shapebench.findings import keyword
-from shapebench.surfaces import carrying, geometry, scans, screening, topology
+from shapebench.surfaces import carrying, geometry, scans, screening, topology, truncation
 from shapebench.surfaces.closure import closed
 
 Manifold = solids.manifold3d.Manifold
@@ -69,6 +69,43 @@ def test_half_a_hippocampus_is_refused_but_a_small_whole_one_is_not():
     with pytest.raises(sb.ScreeningError, match="cut short") as error:
         screened(meshes)
     assert error.value.indices == (0,)
+
+
+@functools.cache
+def hippocampi():
+    return scan_ruins.scans("hippocampus-3d", 12, 1)
+
+
+def test_scans_that_are_cut_short_are_refused_though_all_differ_in_scale():
+    meshes = [scan_ruins.halved(hippocampi()[0]), scan_ruins.cut(hippocampi()[1], 0.3), *hippocampi()[2:]]
+    assert screened(meshes, suspects="leave-out").used.tolist() == list(range(2, 12))
+
+
+def test_a_cut_is_told_in_either_hand_and_whether_or_not_it_is_capped():
+    typical, whole = hippocampi()[2:4]
+    along = whole.vertices[whole.faces[:, 0]] @ np.linalg.eigh(np.cov(whole.vertices.T))[1][:, -1]
+    opened = topology.kept_faces(whole, along < np.median(along))
+    meshes = [whole, scan_ruins.mirrored(whole), opened, scan_ruins.mirrored(scan_ruins.halved(whole))]
+    assert truncation.cut_short(meshes, typical, 2).tolist() == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "solid", [Manifold.tetrahedron(), Manifold.cube((1, 1, 0.01)), Manifold.cube((3, 2, 1))]
+)
+def test_a_mesh_of_a_few_faces_is_not_cut_short(solid):
+    mesh = sb.Mesh.of(solids.mesh_of(solid), "it")
+    assert not truncation.cut_short([mesh], mesh, 1).any()
+
+
+@pytest.mark.parametrize("first", [0, 4, 8])
+def test_two_mirror_images_among_four_hippocampi(first):
+    a, b, c, d = hippocampi()[first : first + 4]
+    meshes = [a, scan_ruins.mirrored(b), c, scan_ruins.mirrored(d)]
+    assert screened(meshes, mirror=True).mirrored.tolist() == [False, True, False, True]
+
+
+def test_blades_that_twist_either_way_are_no_mirror_images():
+    assert len(screened(scan_ruins.blades(12, 0)).used) == 12
 
 
 def test_specks_and_cavities_are_ignored_but_a_part_that_all_have_is_not():

@@ -13,6 +13,8 @@ from . import _native, geometry
 from .closure import Closure, sides
 from .mesh import Mesh
 
+REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
+
 _GROUP = 8  # points that the search takes together, so their order does not matter
 _NEIGHBOURS = 10  # that give a cloud's point its tangent plane
 _LANDING = 0.05  # a reach, in rms radii: enough to tell the two sides of a plate apart

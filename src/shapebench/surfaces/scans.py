@@ -12,7 +12,7 @@ from .._threads import parallel_map
 from .._types import Floats, Indices, Progress, Singles
 from ..errors import InputError
 from ..findings import Finding, Screened, Spelling, Suspects, allowance, labels_of, survivors
-from . import oriented, pose_search, screening
+from . import oriented, pose_search, screening, truncation
 from .closure import Closure
 from .mesh import Mesh, Surfaces, meshed, named
 from .mesh_sets import solid
@@ -25,13 +25,14 @@ _FRAGMENT = 0.1  # and one with less than this, if most scans have no such part
 _FEW = 16  # scans that give the mean
 _PROBES = 8  # every eighth point of the mean measures a scan's offset
 _TILT = 0.1  # in rms radii: the offset that counts as much as a difference of 1 in the normal
+_RIDGE = 0.1  # of `hands.unexplained`
+_HANDFUL = 4  # scans: the most whose distances alone can show a plain hand
+_PLAIN = 0.05  # in rms radii, over the number of scans: the least that each must gain in its own hand
 
-# A scan is unlike the others if it misses by this share more than is usual. Less will do if it is small, as
-# a part of a bone is: if the log of its size is so far, and so many deviations, below the usual one.
-_FAR, _FAR_IF_SMALL = 0.9, 0.4
-_SMALL = 0.3, 3.0
+# A scan is unlike the others if it misses by this share more than is usual. One that misses by the lesser
+# share is tested for being cut short.
+_FAR, _DOUBTFUL = 0.9, 0.2
 _UNLIKE = "some shapes are unlike the others in any pose: they are another structure, cut short, or damaged"
-_REFLECTION = np.array([-1, 1, 1, -1, 1, 1], np.float32)
 
 
 @single_threaded_blas()
@@ -74,7 +75,7 @@ def _welded(name: str, shape: Any) -> Mesh:
 
 
 def _reflected(mesh: Mesh) -> Mesh:
-    return Mesh(mesh.vertices * _REFLECTION[:3], np.ascontiguousarray(mesh.faces[:, ::-1]))
+    return Mesh(mesh.vertices * oriented.REFLECTION[:3], np.ascontiguousarray(mesh.faces[:, ::-1]))
 
 
 def _without_fragments(meshes: list[Mesh]) -> tuple[list[Mesh], list[Finding]]:
@@ -94,7 +95,9 @@ def _mean(samples: list[Singles], threads: int) -> Singles:
     reference = samples[pose_search.typical(samples, threads)]
 
     def laid(points: Singles) -> Singles:
-        hands = [(hand, pose_search.search(reference, hand)) for hand in (points, points * _REFLECTION)]
+        hands = [
+            (hand, pose_search.search(reference, hand)) for hand in (points, points * oriented.REFLECTION)
+        ]
         hand, found = min(hands, key=lambda pair: pair[1].miss)
         return oriented.moved(hand, found.transform.inverse())
 
@@ -121,31 +124,42 @@ def _laid(samples: list[Singles], threads: int, progress: Progress | None) -> tu
         meter.part(0.5)(1)
         return pose.miss, np.append(heights, _TILT * steps[..., 3:]) / heights.size**0.5
 
-    both = parallel_map(lambda points: (laid(points), laid(points * _REFLECTION)), samples, threads)
+    both = parallel_map(lambda points: (laid(points), laid(points * oriented.REFLECTION)), samples, threads)
     misses, offsets = (np.array([[pair[hand][k] for pair in both] for hand in (0, 1)], float) for k in (0, 1))
     return misses, offsets
 
 
-def _beyond(values: Floats, shares: Floats) -> NDArray[np.bool_]:
-    return np.asarray(values > np.median(values) * (1 + allowance(len(values)) * shares))
+def _beyond(values: Floats, share: float) -> NDArray[np.bool_]:
+    return np.asarray(values > np.median(values) * (1 + allowance(len(values)) * share))
 
 
 def _odd_ones(
     meshes: list[Mesh], expected: bool, threads: int, progress: Progress | None
 ) -> tuple[Indices, Indices]:
     """The mirror images, and the scans that are unlike the others in either hand."""
-    _, samples, frames = posing.sampled(meshes, threads)
-    distances, offsets = _laid(samples, threads, progress)
-    shortfalls = -np.log(frames.matrices[:, 0, 0])
-    shortfalls -= np.median(shortfalls)
-    small = shortfalls > max(_SMALL[0], _SMALL[1] * 1.48 * np.median(np.abs(shortfalls)))
-    limits = np.where(small, _FAR_IF_SMALL, _FAR)
+    distances, offsets = _laid(posing.sampled(meshes, threads)[1], threads, progress)
     # The end of a long mode is far from the mean too, but the others' variation explains it.
-    far = _beyond(distances.min(axis=0), limits)
-    misses = hands.unexplained(offsets, np.flatnonzero(~far))
-    unlike = far & _beyond(misses.min(axis=0), limits)
+    least = distances.min(axis=0)
+    misses = hands.unexplained(offsets, np.flatnonzero(~_beyond(least, _FAR)), ridge=_RIDGE, search=True)
+    unlike, doubtful = (
+        _beyond(least, share) & _beyond(misses.min(axis=0), share) for share in (_FAR, _DOUBTFUL)
+    )
+    doubts = np.flatnonzero(doubtful & ~unlike)
+    unlike[doubts] = truncation.cut_short([meshes[i] for i in doubts], meshes[least.argmin()], threads)
     alike = np.flatnonzero(~unlike)
-    other = hands.minority(misses[:, alike], screening.GAPS, expected=expected)
-    if other is None or not other.any():  # a few scans teach little of their variation
-        other = screening.other_hand(distances[:, alike], expected=expected)
-    return alike[other], np.flatnonzero(unlike)
+    return alike[_other_hand(misses[:, alike], distances[:, alike], expected)], np.flatnonzero(unlike)
+
+
+def _other_hand(misses: Floats, distances: Floats, expected: bool) -> NDArray[np.bool_]:
+    """The minority, by what the others' variation leaves unexplained. A few scans teach little of that.
+
+    So their distances from the mean are tried too. Each is part of the mean, which flatters one of its hands.
+    """
+    n = misses.shape[1]
+    for measure, share in (misses, 1 / n), (distances, 2 / n if n <= _HANDFUL else np.inf):
+        other = hands.minority(measure, screening.GAPS, expected=expected)
+        if other is None or not other.any():
+            other = hands.plain_minority(measure, share, _PLAIN / n)
+        if other.any():
+            break
+    return np.asarray(other)

@@ -56,16 +56,10 @@ def mirrored(shapes: Floats) -> NDArray[np.bool_]:
     """The minority, if the shapes have two hands."""
     preshapes = alignment.preshapes(shapes[:, :: shapes.shape[1] // _MOST_POINTS + 1])
     reference = _most_ordinary(preshapes)
-    return other_hand(np.array([_distances(side, reference) for side in (preshapes, -preshapes)]))
-
-
-def other_hand(distances: Floats, *, expected: bool = False) -> NDArray[np.bool_]:
-    """The minority, from the (2, n) distances of each shape and of its mirror image to a usual shape.
-
-    A few shapes may not show two clusters, but one may still stand out from what shapes differ by.
-    """
-    if (other := hands.minority(distances, GAPS, expected=expected)) is not None and other.any():
+    distances = np.array([_distances(side, reference) for side in (preshapes, -preshapes)])
+    if (other := hands.minority(distances, GAPS)) is not None and other.any():
         return other
+    # A few shapes may not show two clusters, but one may still stand out from what shapes differ by.
     (given, reflected), usual = distances, np.median(distances.min(axis=0))
     other = (given > _CLEARLY * np.maximum(reflected, usual)) & (given - reflected > GAPS.least)
     return hands.rarer(other)

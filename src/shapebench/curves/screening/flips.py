@@ -1,6 +1,7 @@
 """Shapes that match the others only when flipped: mirrored, or traced the other way round."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,27 @@ _PASSES = 3
 # share of the shapes' usual distance from their mean. Outlines that start anywhere can hide most of that.
 _LEAST_GAP, _GAP_SPREADS, _FAINT_GAP, _PLAIN_GAP = 0.04, 0.75, 0.005, 0.15
 
-# Outlines that start anywhere are compared by these harmonics alone. The higher ones are far from linear in a
-# feature that slides along the outline, so its two sides would look like two hands.
-_HARMONICS = np.arange(-5, 6)
+
+class _Detail(NamedTuple):
+    """What outlines that start anywhere are compared by.
+
+    Attributes:
+        harmonics: the highest that counts.
+        tangents: whether each counts by its frequency, as it does in the outline's tangents.
+        slides: the highest harmonic of a slide along the outline that does not count.
+        ridge: of `hands.unexplained`.
+    """
+
+    harmonics: int
+    tangents: bool
+    slides: int
+    ridge: float
+
+
+# A faint hand shows best in the finer detail, such as a hook at one end. But that is far from linear in a
+# feature that slides along the outline, whose two sides would look like two hands. So the broad form decides,
+# unless the gap in the finer detail is faint: under so many times the usual miss.
+_BROAD, _FINE, _FAINT_MISSES = _Detail(5, False, 0, 0.2), _Detail(7, True, 3, 1.0), 1.4
 
 
 def reverse(z: Complexes, *, closed: bool) -> Complexes:
@@ -73,8 +92,12 @@ def flipped(
         misfits = 1 - np.abs(overlaps).max(axis=-1) ** 2
         best = misfits.reshape(2, -1, n).argmin(axis=1)
         chosen = np.array([best[0], len(own) + best[1]]), np.arange(n)
-        offsets = _offsets(versions[chosen], overlaps[chosen], mean)
-        return hands.unexplained(offsets.view(float)), best[1], misfits
+        for detail in (_FINE, _BROAD) if faint else (_BROAD,):
+            offsets = _offsets(versions[chosen], overlaps[chosen], mean, detail)
+            misses = hands.unexplained(offsets.view(float), ridge=detail.ridge)
+            if np.median(np.abs(misses[0] - misses[1])) < _FAINT_MISSES * np.median(misses.min(axis=0)):
+                break
+        return misses, best[1], misfits
 
     misses, best, misfits = misses_from(0)
     if np.mean(misses[0] > misses[1]) > 0.5:  # the first shape is of the minority's hand
@@ -85,17 +108,20 @@ def flipped(
     return None if other is None else (best + 1) * other
 
 
-def _offsets(z: Complexes, overlaps: Complexes, mean: Complexes) -> Complexes:
+def _offsets(z: Complexes, overlaps: Complexes, mean: Complexes, detail: _Detail) -> Complexes:
     """From the mean to each shape in its best pose, given their `overlaps` from one start or from each."""
     starts = np.abs(overlaps).argmax(axis=-1, keepdims=True)
     turns = np.exp(-1j * np.angle(np.take_along_axis(overlaps, starts, axis=-1)))
     if overlaps.shape[-1] == 1:
         return np.asarray(z * turns - mean)
     m = len(mean)
-    harmonics = _HARMONICS[2 * np.abs(_HARMONICS) < m]
-    waves = np.exp(-2j * np.pi / m * np.outer(np.arange(m), harmonics))
-    usual = mean @ waves / np.sqrt(m)
-    offsets = z @ waves * waves[starts[..., 0]].conj() * turns / np.sqrt(m) - usual
+    highest = min(detail.harmonics, (m - 1) // 2)
+    harmonics, angles = np.arange(-highest, highest + 1), 2 * np.pi / m * np.arange(m)
+    phases = np.exp(-1j * np.outer(angles, harmonics))
+    waves = phases / np.sqrt(m) * (np.abs(harmonics).clip(1) / 4 if detail.tangents else 1)
+    offsets = (z @ waves * phases[starts[..., 0]].conj() * turns - mean @ waves).view(float)
     # The best start lies between two points. What sliding there, and turning back, would remove is no offset.
-    moves = np.linalg.qr((1j * usual * [harmonics, np.ones_like(harmonics)]).view(float).T)[0]
-    return np.asarray(offsets.view(float) - offsets.view(float) @ moves @ moves.T).view(complex)
+    along = np.outer(np.arange(detail.slides + 1), angles)
+    slides = np.vstack([np.cos(along), np.sin(along[1:])]) * (np.roll(mean, -1) - np.roll(mean, 1))
+    moves = np.linalg.qr((np.vstack([slides, 1j * mean]) @ waves).view(float).T)[0]
+    return np.asarray(offsets - offsets @ moves @ moves.T).view(complex)
