@@ -77,8 +77,9 @@ def hippocampi():
 
 
 def test_scans_that_are_cut_short_are_refused_though_all_differ_in_scale():
-    meshes = [scan_ruins.halved(hippocampi()[0]), scan_ruins.cut(hippocampi()[1], 0.3), *hippocampi()[2:]]
-    assert screened(meshes, suspects="leave-out").used.tolist() == list(range(2, 12))
+    whole = hippocampi()
+    meshes = [*map(scan_ruins.halved, whole[:2]), scan_ruins.cut(whole[2], 0.4), *whole[3:]]
+    assert screened(meshes, suspects="leave-out").used.tolist() == list(range(3, 12))
 
 
 def test_a_cut_is_told_in_either_hand_and_whether_or_not_it_is_capped():

@@ -138,12 +138,15 @@ def _odd_ones(
 ) -> tuple[Indices, Indices]:
     """The mirror images, and the scans that are unlike the others in either hand."""
     distances, offsets = _laid(posing.sampled(meshes, threads)[1], threads, progress)
-    # The end of a long mode is far from the mean too, but the others' variation explains it.
     least = distances.min(axis=0)
-    misses = hands.unexplained(offsets, np.flatnonzero(~_beyond(least, _FAR)), ridge=_RIDGE, search=True)
-    unlike, doubtful = (
-        _beyond(least, share) & _beyond(misses.min(axis=0), share) for share in (_FAR, _DOUBTFUL)
-    )
+
+    def beyond(share: float) -> tuple[NDArray[np.bool_], Floats]:
+        """The end of a long mode is far from the mean too, but the nearer scans' variation explains it."""
+        far = _beyond(least, share)
+        misses = hands.unexplained(offsets, np.flatnonzero(~far), ridge=_RIDGE, search=True)
+        return far & _beyond(misses.min(axis=0), share), misses
+
+    (unlike, misses), (doubtful, _) = beyond(_FAR), beyond(_DOUBTFUL)
     doubts = np.flatnonzero(doubtful & ~unlike)
     unlike[doubts] = truncation.cut_short([meshes[i] for i in doubts], meshes[least.argmin()], threads)
     alike = np.flatnonzero(~unlike)

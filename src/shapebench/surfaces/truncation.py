@@ -16,6 +16,7 @@ from .topology import kept_faces
 
 _KEPT = 0.5, 0.75  # of the typical scan's length, from either end
 _SAMPLES = 2048
+_CLEARLY = 1.15  # times nearer to a piece. The shortest of a large sound set are a little nearer to one
 
 
 def _sampled(mesh: Mesh) -> Singles:
@@ -33,11 +34,12 @@ def _pieces(mesh: Mesh) -> list[Mesh]:
 
 
 def cut_short(meshes: list[Mesh], typical: Mesh, threads: int) -> NDArray[np.bool_]:
-    """Whether each of `meshes`, in either hand, fits a piece of `typical` better than the whole."""
+    """Whether each of `meshes`, in either hand, fits a piece of `typical` clearly better than the whole."""
     if not meshes:
         return np.zeros(0, bool)
     references = parallel_map(_sampled, [typical, *_pieces(typical)], threads)
     hands = [(points, points * oriented.REFLECTION) for points in parallel_map(_sampled, meshes, threads)]
     pairs = [(reference, hand) for both in hands for reference in references for hand in both]
     misses = parallel_map(lambda pair: pose_search.search(*pair).miss, pairs, threads)
-    return np.asarray(np.reshape(misses, (len(meshes), -1, 2)).min(axis=2).argmin(axis=1) > 0)
+    least = np.reshape(misses, (len(meshes), -1, 2)).min(axis=2)
+    return np.asarray(least[:, 0] > _CLEARLY * least[:, 1:].min(axis=1))
