@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from workloads import NOT_MET, model
+from workloads import NOT_MET, model, require_mean
 
 ROOT = Path(__file__).parents[1]
 RELEASE = "27f6d99"
@@ -84,4 +84,4 @@ def test_a_round_against_the_release(kind, release, tmp_path, note):
             f"s, {ratios[-1]:.1f}×"
         )
     note(f"geometric mean {statistics.geometric_mean(ratios):.1f}× (target 4×)")
-    assert statistics.geometric_mean(ratios) >= 0.9 * 4
+    require_mean(ratios, 4)

@@ -7,7 +7,7 @@ import pytest
 
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, NOT_MET, SOURCES, model, narrowed, polygons, seconds
+from workloads import ANATOMIES, NOT_MET, SOURCES, model, narrowed, polygons, require_mean, seconds
 
 SIDES = 96, 128, 160, 192, 256, 320, 384
 
@@ -44,4 +44,4 @@ def test_matching_against_masks(source, spread, note):
         ours, theirs = 1e3 * np.median(times, axis=0)
         note(f"{name}: {ours:.1f} ms against {theirs:.0f} ms at {side}², {ratios[-1]:.1f}×")
     note(f"geometric mean {statistics.geometric_mean(ratios):.1f}× (target 80×)")
-    assert statistics.geometric_mean(ratios) >= 0.9 * 80
+    require_mean(ratios, 80)

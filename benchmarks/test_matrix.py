@@ -9,7 +9,7 @@ import shapely
 import figures
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, NOT_MET, SOURCES, model, polygons, seconds
+from workloads import ANATOMIES, NOT_MET, SOURCES, model, polygons, require_mean, seconds
 
 TOLERANCE = 2e-3
 SAMPLE = 500  # rows, and columns, whose exact distances judge both sides
@@ -50,7 +50,7 @@ def test_the_matrix_against_masks(source, note):
             f"{ratios[-1]:.1f}×"
         )
     note(f"geometric mean {statistics.geometric_mean(ratios):.1f}× (target 35×)")
-    assert statistics.geometric_mean(ratios) >= 0.9 * 35
+    require_mean(ratios, 35)
 
 
 @pytest.mark.parametrize("name", ["kidney", "callosum", "hand"])
