@@ -143,7 +143,8 @@ def _run_rounds(
 
     @_blas.single_threaded_blas()  # once for the round, and not for each of its samples
     def run(index: int) -> Result:
-        result = one_round(index, match, threads // side_by_side)
+        # Rounds that run side by side already draw at once, and more threads would only take memory.
+        result = one_round(index, match, threads if side_by_side == 1 else 1)
         finished.append(index)
         return result
 
