@@ -20,6 +20,7 @@ inline SplitText split(std::string_view text, char delimiter, bool multiline) {
     SplitText result;
     CellStore& store = result.store;
     store.bytes.resize(store.bytes.size() + text.size());  // the cells are never longer than the text
+    store.bounds.reserve(text.size() / 4);  // room that is never touched costs nothing
     char *const base = store.bytes.data(), *out = base + store.bounds.back();
     const char *at = text.data(), *const end = at + text.size();
 

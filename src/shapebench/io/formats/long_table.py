@@ -23,6 +23,7 @@ class Roles(NamedTuple):
     axes: Sequence[int]
     shape: Sequence[int] = ()
     point: int | None = None
+    ids: "Ids | None" = None  # from the `shape` columns, if they have been read already
 
 
 class Ids(NamedTuple):
@@ -131,7 +132,7 @@ def roles_by_name(table: CellTable, axes: list[int], options: Options) -> Roles:
             to_sort = f"as 'shape,point,{options.axes}' to sort them"
             remedy = f"{choose_columns(options)} to keep their order, or {to_sort}"
             raise Unreadable(f"the rows are not in the order of {table.name(column)}; {remedy}")
-    return Roles(axes, shape, point)
+    return Roles(axes, shape, point, ids)
 
 
 def roles_by_content(table: CellTable, columns: list[int], options: Options) -> Roles | None:
@@ -196,7 +197,7 @@ def _sorted_rows(table: CellTable, point: int, ids: Ids, options: Options) -> tu
 def _shape_ids(table: CellTable, roles: Roles, options: Options) -> Ids:
     """From the columns that name the shapes, or else from the gaps between the rows."""
     if options.layout != "blocks" and (roles.shape or options.layout):
-        return _row_ids(table, roles.shape)
+        return roles.ids or _row_ids(table, roles.shape)
     steps = np.diff(table.lines)
     gaps = steps > steps.min(initial=table.lines[-1])  # a file may be double-spaced throughout
     blocks = np.cumsum(np.append(0, gaps))
