@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from workloads import NOT_MET, model, require_mean
+from workloads import model, require_mean
 
 ROOT = Path(__file__).parents[1]
 RELEASE = "27f6d99"
@@ -57,7 +57,6 @@ CASES = {
 }
 
 
-@NOT_MET
 @pytest.mark.parametrize("kind", CASES)
 def test_a_round_against_the_release(kind, release, tmp_path, note):
     ratios = []
