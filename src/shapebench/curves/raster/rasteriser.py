@@ -48,7 +48,7 @@ def rasterise(sets: list[PolygonSet], grid: ScanGrid, threads: int) -> list[Rast
 
     deep = grid.slots > _MANY_SLOTS
     found = raster.filled(list(map(len, sets)), grid.rows, grid.slots, fill, threads, deep=deep)
-    tangled = [spans for spans in found if spans.n_items * LANES > _TANGLED * len(spans.areas) * grid.rows]
+    tangled = [spans for spans in found if spans.n_items > _TANGLED * -(-len(spans) // LANES) * grid.rows]
     unmerged = dict(zip(tangled, parallel_map(merge_touching, tangled, threads), strict=True))
     return [
         Raster(spans, travel, unmerged.get(spans, np.zeros(len(spans), np.int32)))
