@@ -18,7 +18,7 @@ struct Scanlines {
 struct OutlineStats {
     Box box;
     double flat = 0;     // the |dx| that clipping leaves out, each bit times its |φ| in pitches
-    double bending = 0;  // the total change of slope, in which a tip counts as twice the steepest
+    double bending = 0;  // the total change of slope, in which a tip counts as 2 steepest + |its slopes' sum|
     double chains = 0;
     double depth = 0;       // the most chains at one height
     double ends = 0;        // no fewer than the crossings of the scanlines

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 
 import figures
 import shapebench as sb
@@ -73,6 +74,27 @@ def test_zigzags_that_cross_at_every_line_come_near_the_bound(steepest, least):
     assert least < closest_call(shapes, steepest, 41, exact) <= 1
 
 
+def turning_at_crossings(a, b, steepest):
+    """The sum, over all places where an edge of a crosses one of b, of the difference of their slopes."""
+    edges = [shapely.linestrings(np.stack([p, np.roll(p, -1, axis=0)], axis=1)) for p in (a, b)]
+    slopes = [np.divide(*(np.roll(p, -1, axis=0) - p).T).clip(-steepest, steepest) for p in (a, b)]
+    return abs(slopes[0][:, None] - slopes[1])[shapely.crosses(edges[0][:, None], edges[1])].sum()
+
+
+def test_bending_and_depth_pay_for_every_crossing():
+    """Needles that lie across long bars cross the most for their bending, all of which is at their tips."""
+    needles = [[[0, 30 * k - 1], [22, 30 * k - 0.9], [0, 30 * k - 0.8]] for k in range(1, 41)]
+    needles = np.vstack([*needles, [[-1, 1200], [-1, 0]]])
+    bars = np.array([[1 + k, 1201 * (k % 2)] for k in range(20)])
+    sets = [[rotated(shape, np.pi / 4) for shape in (needles, bars)]]
+    sets += [list(np.random.default_rng(seed).normal(size=(2, 12, 2))) for seed in range(20)]
+    shares = []
+    for pair in sets:
+        r = stats_of(pair, 1.0)
+        shares.append(turning_at_crossings(*pair, 1.0) / (r.bending @ r.depth[::-1] / 2))
+    assert 0.8 < max(shares) <= 1
+
+
 @pytest.mark.parametrize("name", ["ragged", "scribbles", "lattice", "combs", "pixels"])
 def test_the_outline_stats_agree_with_plain_arithmetic(name, instruction_set):
     steepest, pitch, base = 2.0, 0.3, 0.0123
@@ -86,7 +108,8 @@ def test_the_outline_stats_agree_with_plain_arithmetic(name, instruction_set):
             (dx / np.where(dy, dy, -1e-30)).clip(-steepest, steepest),
             (dy > 0) != np.roll(dy > 0, 1),
         )
-        bending = np.where(tips, 2 * steepest, abs(slopes - np.roll(slopes, 1))).sum()
+        before = np.roll(slopes, 1)
+        bending = np.where(tips, 2 * steepest + abs(slopes + before), abs(slopes - before)).sum()
         chains = np.sort([y[tips], np.roll(y[tips], -1)], axis=0)
         depth = ((chains[0] <= y[:, None]) & (y[:, None] <= chains[1])).sum(axis=1).max()
         ends = abs(along[:, -1] // 1 - along[:, 0] // 1).sum()
