@@ -8,8 +8,9 @@
 
 #include "clipping.hpp"
 #include "common/binding.hpp"
+#include "common/locality_order.hpp"
+#include "common/prefetch.hpp"
 #include "crossings.hpp"
-#include "locality_order.hpp"
 #include "outline_stats.hpp"
 #include "polygon_set.hpp"
 #include "projection.hpp"
@@ -202,8 +203,22 @@ py::object inliers(const Array<double>& table) {
 
 Array<std::int64_t> locality_order(py::handle set) {
     const StoredPoints polygons(set);
-    return to_array<std::int64_t>(
-        without_gil([&] { return LocalityOrder(polygons, polygons.size).indices(); }));
+    return to_array<std::int64_t>(without_gil([&] {
+        constexpr std::size_t vertices = std::tuple_size_v<Features> / 2;
+        const auto vertex = [](Polygon p, std::size_t v) {
+            return p.points + (2 * v + 1) * p.size / (2 * vertices);
+        };
+        std::vector<Features> features(polygons.size);
+        for (py::ssize_t k = 0; k < polygons.size; ++k) {
+            const Polygon polygon = polygons[k], ahead = polygons[std::min(k + 3, polygons.size - 1)];
+            for (std::size_t v = 0; v < vertices; ++v) {
+                prefetch(vertex(ahead, v), 1);
+                const Point p = *vertex(polygon, v);
+                features[k][2 * v] = p.x, features[k][2 * v + 1] = p.y;
+            }
+        }
+        return LocalityOrder(features.data(), features.size()).indices();
+    }));
 }
 
 // The risk of each shape of an overlap.spans.Spans, which lies on the strips of `grid`.

@@ -16,8 +16,8 @@ struct OutlineScans {
             for (std::size_t l = 0, k = first; l < stride / w; ++l, k += w) {
                 const Reals slope = load<double>(c.slope + k), before = load<double>(c.slope + k - 1);
                 const Reals onward = load<double>(c.rise + k) * load<double>(c.rise + k - 1);
-                bending[l] += onward < 0 ? 2 * lines.steepest + size_of(slope + before)
-                                         : size_of(slope - before);
+                bending[l] +=
+                    onward < 0 ? 2 * lines.steepest + size_of(slope + before) : size_of(slope - before);
             }
             if (std::memcmp(c.rise + first, c.rise + first - 1, stride * sizeof(double)) == 0) continue;
             for (std::size_t k = first; k < first + stride; ++k)

@@ -6,6 +6,7 @@
 #include "box_tree.hpp"
 #include "closure.hpp"
 #include "common/binding.hpp"
+#include "common/locality_order.hpp"
 #include "measures.hpp"
 #include "point_tree.hpp"
 
@@ -176,9 +177,21 @@ Array<std::int64_t> nearest_oriented(const Array<float>& points, const Array<flo
     return indices;
 }
 
+constexpr py::ssize_t n_features = std::tuple_size_v<Features>;
+
+Array<std::int64_t> locality_order(const Array<double>& features) {
+    require(features.ndim() == 2 && features.shape(1) == n_features,
+            "features must have shape (n, FEATURES)");
+    const Features* first = reinterpret_cast<const Features*>(features.data());
+    return to_array<std::int64_t>(
+        without_gil([&] { return LocalityOrder(first, features.shape(0)).indices(); }));
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
+    module.attr("FEATURES") = n_features;
+    module.def("locality_order", &locality_order);
     module.def("closure", &closure);
     module.def("sides", &sides);
     module.def("displaced", &displaced);

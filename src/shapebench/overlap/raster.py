@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .. import _checks
 from .._threads import parallel_map
 from .._types import Block, Costs
 from .buffers import aligned_empty
@@ -16,6 +17,8 @@ from .spans import Spans
 _CHUNK = 512  # shapes rasterised in one task, if threads share them
 _CHUNK_SLOTS = 2**24  # that a task may have to fill, so that Ctrl-C is heard on the finest grids
 _USUAL_SLOTS = 6  # more than a group of most shapes needs in an average row
+_ITEM_BYTES = 2 * ITEM
+_MOST_UNCOUNTED = 2**30  # bytes that are set aside for one set without counting its items
 _TASK_WORK = 2**31  # pairs of spans in one task: tens of milliseconds
 _SMALL_TASK = 4  # groups; more would not stay in the cache for whoever reads them
 
@@ -27,7 +30,7 @@ def filled(
     """The spans of sets of these sizes. `fill(k, part, out)` must rasterise that part of the k-th set.
 
     How many items a set needs is known only afterwards. If a guess was too small, all is done again. So
-    where the rows may be `deep`, with many spans each, one group is counted first.
+    where the rows may be `deep`, with many spans each, or are very many, a few groups are counted first.
     """
     chunk = min(_CHUNK if threads > 1 else 4 * _CHUNK, padded(_CHUNK_SLOTS // (rows * slots) + 1))
     tasks = [(k, slice(first, first + chunk)) for k, n in enumerate(sizes) for first in range(0, n, chunk)]
@@ -39,11 +42,16 @@ def filled(
 
     def guess(k: int) -> int:
         """Memory that is never touched costs nothing, so this is generous."""
-        each = rows * min(slots, _USUAL_SLOTS)
-        if deep and sizes[k] >= _CHUNK:
-            fill(k, slice(0, LANES), tried := _empty_spans(LANES, rows, slots, 0))
-            each = max(each, min(2 * tried.n_items, rows * slots))
-        return padded(sizes[k]) // LANES * each
+        groups = padded(sizes[k]) // LANES
+        usual = groups * rows * min(slots, _USUAL_SLOTS)
+        if usual * _ITEM_BYTES <= _MOST_UNCOUNTED and not (deep and sizes[k] >= _CHUNK):
+            return usual
+        count, tried = min(math.ceil(groups / 16), 4), _empty_spans(sizes[k], rows, slots, 0)
+        firsts = [(2 * j + 1) * groups // (2 * count) * LANES for j in range(count)]
+        parallel_map(lambda first: fill(k, slice(first, first + LANES), tried), firsts, threads)
+        likely = tried.n_items * groups // count
+        _checks.require_memory(likely * _ITEM_BYTES, f"rasterising {sizes[k]:,} shapes on {rows:,} rows")
+        return min(max(2 * likely, min(usual, _MOST_UNCOUNTED // _ITEM_BYTES)), groups * rows * slots)
 
     guesses = list(map(guess, range(len(sizes))))
     found = attempt(guesses)

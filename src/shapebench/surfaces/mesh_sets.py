@@ -213,6 +213,13 @@ class DrawnMeshes(MeshSet):
     def take(self, indices: Indices | slice) -> Self:
         return replace(self, scores=self.scores[indices])
 
+    def locality_order(self) -> Indices:
+        """By a few coordinates from all over the mesh. They take turns at x, y and z."""
+        k = np.arange(_native.FEATURES)
+        chosen = 3 * ((2 * k + 1) * len(self.mean) // (2 * len(k))) + k % 3
+        with single_threaded_blas():
+            return _native.locality_order(self.scores @ self.moves[:, chosen])
+
 
 def _is_plainly_solid(volume: float, reach: float) -> bool:
     """That also shows that its corners are finite."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _checks
 from ..._types import Floats, Indices, Singles
 from ...overlap import raster
 from ...overlap.kernels import LANES, staging
@@ -50,8 +49,6 @@ class _Scratch(threading.local):
 
 def rasterise(sets: "list[MeshSet]", grid: Grid, threads: int) -> list[tuple[Spans, Singles]]:
     """Each set's spans, and each mesh's risk."""
-    count = sum(map(len, sets))
-    _checks.require_memory(4 * count * grid.rows, f"casting {grid.rows:,} rays through {count:,} meshes")
     found = [np.empty(len(meshes), np.float32) for meshes in sets]
 
     own = _Scratch(grid.rows)

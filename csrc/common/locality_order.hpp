@@ -1,4 +1,4 @@
-// An order in which like polygons are neighbours. The matrix kernel does the work of the most intricate shape
+// An order in which like shapes are neighbours. The overlap kernel does the work of the most intricate shape
 // in each tile, so it is quicker on tiles of like shapes.
 #pragma once
 
@@ -10,39 +10,24 @@
 #include <numeric>
 #include <vector>
 
-#include "common/prefetch.hpp"
-#include "point.hpp"
-
 namespace shapebench {
 
-// A k-d tree's leaves, over a few vertices of each polygon. It helps where those correspond, and does no harm
-// where they do not.
+// A few of a shape's coordinates. The order helps where those correspond, and does no harm where they do not.
+using Features = std::array<double, 16>;
+
+// A k-d tree's leaves.
 class LocalityOrder {
 public:
-    template <class Polygons>
-    LocalityOrder(const Polygons& polygons, std::size_t n)
-        : features_(n), order_(n), sorted_(n), buckets_(n) {
-        for (std::size_t k = 0; k < n; ++k) {
-            const Polygon polygon = polygons[k], ahead = polygons[std::min(k + 3, n - 1)];
-            for (std::size_t v = 0; v < vertices; ++v) {
-                prefetch(vertex(ahead, v), 1);
-                const Point p = *vertex(polygon, v);
-                features_[k][2 * v] = p.x, features_[k][2 * v + 1] = p.y;
-            }
-            order_[k] = k;
-        }
+    LocalityOrder(const Features* features, std::size_t n)
+        : features_(features), order_(n), sorted_(n), buckets_(n) {
+        std::iota(order_.begin(), order_.end(), 0);
         split(order_.data(), n);
     }
 
     const std::vector<std::size_t>& indices() const { return order_; }
 
 private:
-    static constexpr std::size_t vertices = 8, leaf = 8, probes = 16, most_buckets = 64;
-    using Features = std::array<double, 2 * vertices>;
-
-    static const Point* vertex(Polygon polygon, std::size_t v) {
-        return polygon.points + (2 * v + 1) * polygon.size / (2 * vertices);
-    }
+    static constexpr std::size_t leaf = 8, probes = 16, most_buckets = 64;
 
     // The first part's size is a power of two, so that tiles and groups are whole subtrees.
     void split(std::size_t* order, std::size_t n) {
@@ -78,7 +63,7 @@ private:
         std::copy_n(sorted_.begin(), n, order);
     }
 
-    std::vector<Features> features_;
+    const Features* features_;
     std::vector<std::size_t> order_, sorted_;
     std::vector<std::uint8_t> buckets_;
 };
