@@ -71,8 +71,9 @@ def test_crumpled_meshes_are_cast_once_though_one_reaches_beyond_the_pilots(monk
     a, b = ([Mesh(rng.random(ball.vertices.shape), ball.faces) for _ in range(20)] for _ in "ab")
     b[0] = solids.moved(b[0], 1.6)
     sets = [ListedMeshes(a), ListedMeshes(b)]
-    plan = ListedMeshes.plan([side.pilots() for side in sets], 4e-3)
+    plan = ListedMeshes.plan([side.pilots() for side in sets], 5e-4)
+    assert plan.is_rough
     assert np.isinf(rasterise(sets, plan.grid, 1)[1][1][0])
     monkeypatch.setattr(rasteriser, "rasterise", lambda *args: counts.append(1) or rasterise(*args))
-    ApproximateCosts(*map(RasterCache, sets), plan, 4e-3, 1)
+    ApproximateCosts(*map(RasterCache, sets), plan, 5e-4, 1)
     assert len(counts) == 1

@@ -7,7 +7,7 @@ import figures
 import shapebench as sb
 import twins
 from shapebench.curves.polygons import PolygonSet
-from shapebench.overlap import matching
+from shapebench.overlap import matching, mending
 
 N = 2000
 
@@ -77,6 +77,14 @@ def test_a_search_over_angles_and_placements_finds_no_miss(kind, n, counts, case
     rng = np.random.default_rng(list(UNUSUAL).index(kind))
     blobs = round_blobs(rng, n)
     assert max(abs(miss(blobs, kind, rng, counts)) for _ in range(cases)) < 1e-4
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_mending_only_the_pairs_that_could_matter_misses_nothing(kind, monkeypatch):
+    monkeypatch.setattr(mending, "_DEAR_SECONDS", 0)
+    rng = np.random.default_rng(list(UNUSUAL).index(kind))
+    blobs = round_blobs(rng, 300)
+    assert max(abs(miss(blobs, kind, rng, (3, 10, 30, 80))) for _ in range(10)) < 1e-4
 
 
 def test_ten_boxes_with_edges_level_with_the_strips():

@@ -9,6 +9,7 @@ import pytest
 import real_data
 import shapebench as sb
 import solids
+from shapebench.overlap import mending
 from shapebench.surfaces import mesh
 from shapebench.surfaces.mesh_sets import ListedMeshes
 from solids import BOX, FAMILIES, ball, exact_matrix, exact_paired, family, inside_out, joined, moved
@@ -51,6 +52,39 @@ def test_a_few_strays_among_many_are_measured_too():
     exact = box_distances(a, b)
     assert abs(sb.jaccard_distance_matrix(a, b) - exact).max() < 5e-3
     assert sb.matching_distance(a, b).distance == pytest.approx(solids.optimum(exact), abs=2e-4)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_of_many_doubtful_pairs_only_those_that_could_matter_are_mended(seed, monkeypatch):
+    """Slabs and rods of every size, as a model makes them whose landmarks cover little of the surface."""
+    rng, counts, mend = np.random.default_rng(seed), [], mending.Mender._costs
+    a, b = ([moved(BOX, abs(rng.normal(size=3)), 0.1 * rng.normal(size=3)) for _ in range(600)] for _ in "ab")
+    monkeypatch.setattr(mending.Mender, "_costs", lambda *args: counts.append(args[1].sum()) or mend(*args))
+    found, exact, few = sb.matching_distance(a, b), box_distances(a, b), sum(counts)
+    assert found.distance == pytest.approx(solids.optimum(exact), abs=2e-4)
+    nearest = exact.min(axis=0).mean(), exact.min(axis=1).mean()
+    assert (found.nearest_in_a, found.nearest_in_b) == pytest.approx(nearest, abs=5e-4)
+
+    monkeypatch.setattr(mending, "_DEAR_SECONDS", np.inf)  # all are then mended
+    assert sb.matching_distance(a, b).distance == pytest.approx(found.distance, abs=1e-4)
+    assert 0 < 2 * few < sum(counts) - few
+
+
+def test_the_finest_grid_takes_room_for_its_spans_and_not_for_its_rays():
+    needles = ListedMeshes.of([moved(BOX, 1e-3 + np.eye(3)[k % 3]) for k in range(1500)], "a", 1)
+    plan = ListedMeshes.plan([needles.pilots()], 1e-9)
+    ((spans, _),) = ListedMeshes.rasterise([needles], plan, 2)
+    assert plan.rows > 500_000
+    assert spans.items.nbytes < 1.1e9  # a few spans for every ray would take twenty times that
+
+
+def test_a_models_like_samples_are_neighbours():
+    truth = solids.pebble()
+    model = sb.PointDistributionModel.fit([truth.mean, 2 * truth.mean, 3 * truth.mean], faces=truth.faces)
+    scores = model.scores(512, np.random.default_rng(0))
+    order = model.kind.drawn_regions(model, scores, 1).locality_order()
+    assert sorted(order) == list(range(512))
+    assert scores[order, 0].reshape(-1, 64).std(axis=1).mean() < 0.3
 
 
 def test_small_parts_far_apart_are_averaged_over_several_grids_or_refused():

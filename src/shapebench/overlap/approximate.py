@@ -95,7 +95,10 @@ class ApproximateCosts:
     ) -> blockwise.Solution:
         if self._bounds or self.n > MAX_DENSE:
             return pricing.solve(self, threads, progress, minima=minima)
-        return blockwise.solve_dense(self._whole(threads), threads)
+        if self.plan is None:
+            costs = mending.measured(self.a, self.b, self.noise / self.refined, threads)
+            return blockwise.solve_dense(Block.of(costs), threads)
+        return self._mender.solve(self._spans[0].distances(self._spans[1], threads), threads)
 
     def among(self, rows: Indices, columns: Indices) -> Costs:
         """A part of the matrix, with no entry that is only a bound."""
@@ -105,14 +108,6 @@ class ApproximateCosts:
     def relative_risks(self, columns: Indices) -> Floats:
         """How risky the entry in `columns` is for each row, as a multiple of the usual risk."""
         return np.zeros(self.n) if self.plan is None else self._risks.relative(columns)
-
-    def _whole(self, threads: int) -> Block:
-        if self.plan is None:
-            return Block.of(mending.measured(self.a, self.b, self.noise / self.refined, threads))
-        whole, everything = self._spans[0].distances(self._spans[1], threads), np.arange(self.n)
-        if self._risks.any_suspect:
-            return Block.of(self._mender.mended(whole.costs, everything, everything, threads))
-        return whole
 
     # With `n`, these four make it the `CostSource` of `pricing`.
 

@@ -6,13 +6,15 @@ beyond the others, as one with a spike does, is cut to the raster.
 """
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import UNIT, Costs, Floats, Indices, Singles
+from .._types import UNIT, Block, Costs, Floats, Indices, Singles
+from ..assignment.blockwise import Solution, solve_dense
 from . import risk
 from .regions import RasterPlan, Regions
 from .spans import AnySpans
@@ -22,6 +24,7 @@ _Mask = NDArray[np.bool_]
 _SIDE = 2048  # rows and columns that are handled at once
 _MANY = 4  # pairs, that take about as long as rasterising a shape, apart from its rows
 _ENTRY_SECONDS = 12e-9  # more, to overlap a pair on a raster and judge its risk, than to see that it is apart
+_DEAR_SECONDS = 3e-5  # for one pair; cheaper ones are all mended in less time than more solves would take
 _FINER = 2.5  # times less noise on each further raster
 _DEEPEST = 6
 
@@ -50,17 +53,49 @@ class Mender:
 
     def mended(self, costs: Costs, rows: Indices, columns: Indices, threads: int) -> Costs:
         """The `costs` of some rows and columns, with the suspects' doubtful entries replaced."""
+        for i, j, wanted in self._doubtful_blocks(rows, columns):
+            block = np.ix_(i, j)
+            self._replace(
+                part := costs[block], wanted, self.a.take(rows[i]), self.b.take(columns[j]), threads
+            )
+            costs[block] = part
+        return costs
+
+    def solve(self, whole: Block, threads: int) -> Solution:
+        """The best matching on the `whole` raster's matrix, once that is mended.
+
+        Most doubtful pairs are too far apart to matter, whatever their error. So if pairs are dear, only
+        those are mended that could improve the matching at its prices, or be a shape's nearest; and then it
+        is solved again.
+        """
+        costs, everything = whole.costs, np.arange(len(self.a))
+        if self.risks.any_suspect and self.a.pair_seconds() < _DEAR_SECONDS:
+            return solve_dense(Block.of(self.mended(costs, everything, everything, threads)), threads)
+        blocks = list(self._doubtful_blocks(everything, everything))
+        while True:
+            solution, changed = solve_dense(whole, threads), False
+            levels, prices = solution.levels.astype(np.float32), solution.prices.astype(np.float32)
+            for i, j, left in blocks:
+                part = costs[block := np.ix_(i, j)]
+                nearest = np.maximum.outer(whole.row_minima[i], whole.column_minima[j])
+                limits = np.maximum(levels[i, None] - prices[j], nearest)
+                wanted = left & (self.risks.least_costs(part, i, j) <= limits)
+                if wanted.any():
+                    self._replace(part, wanted, self.a.take(i), self.b.take(j), threads)
+                    costs[block], left[wanted], changed = part, False, True
+            if not changed:
+                return solution
+            whole = Block.of(costs)
+
+    def _doubtful_blocks(self, rows: Indices, columns: Indices) -> Iterator[tuple[Indices, Indices, _Mask]]:
+        """Places among the `rows` and the `columns`, and which of their pairs are to be mended."""
         if not self.risks.any_suspect:
-            return costs
+            return
         in_a, in_b = self.risks.suspects()
         for down, across in ((in_a[rows], np.ones(len(columns), bool)), (~in_a[rows], in_b[columns])):
             for i, j in itertools.product(_pieces(down), _pieces(across)):
-                wanted = self.risks.doubtful(rows[i], columns[j])
-                if wanted.any():
-                    a, b, block = self.a.take(rows[i]), self.b.take(columns[j]), np.ix_(i, j)
-                    self._replace(part := costs[block], wanted, a, b, threads)
-                    costs[block] = part
-        return costs
+                if (wanted := self.risks.doubtful(rows[i], columns[j])).any():
+                    yield i, j, wanted
 
     def _replace(
         self, costs: Costs, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int = 1

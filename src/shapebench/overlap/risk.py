@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Indices, Singles
+from .._types import UNIT, Costs, Floats, Indices, Singles
 from .regions import RasterPlan
 from .spans import AnySpans
 
@@ -76,6 +76,12 @@ class Risks:
     def doubtful(self, rows: Indices, columns: Indices, refinement: float = 1) -> _Mask:
         first, second = ((self.cells[k, some], self.areas[k, some]) for k, some in enumerate((rows, columns)))
         return doubtful(first, second, self.harmless(refinement))
+
+    def least_costs(self, costs: Costs, rows: Indices, columns: Indices) -> Singles:
+        """What the raster's `costs` of these pairs would be, if both shapes' whole risks had raised them."""
+        cells, areas = (np.add.outer(both[0, rows], both[1, columns]) for both in (self.cells, self.areas))
+        unions = areas / (2 - costs / np.float32(UNIT))
+        return np.asarray(costs - UNIT * cells / (unions - cells).clip(1e-6))
 
     def relative(self, columns: Indices) -> Floats:
         """For each shape of a and its match in b, the greater risk of the two, as a multiple of the usual."""

@@ -83,7 +83,7 @@ class MeshSet(Regions):
         return 1e-4
 
     def may_fit(self, plan: "RayPlan") -> bool:
-        """A few samples of a crumpled model reach far beyond the pilots."""
+        """A few samples of a bad model reach far beyond the pilots."""
         return not plan.is_rough or bool(plan.holds(self.boxes_in(plan.frame)).all())
 
     def require_finite(self, name: str) -> None:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ..._types import Floats, Indices
 from . import frames
 from .batches import Batch
-from .casting import cast
 from .grid import MOST_SIDE, Grid
 from .rasteriser import volumes_and_errors
 
@@ -25,7 +24,7 @@ _LEAST_SIDE = 24
 _TRIALS = 3
 _MARGIN = 0.04, 5.0  # round the pilots: a share of their box, and standard deviations of its sides
 _MOST_MARGIN = 0.3  # a share of their box; if sizes differ much, more would leave most rays idle
-_CRUMPLED = 1.4  # ends for each ray of the grid
+_ROUGH = 20_000  # rays; thousands of sound bones need at most half as many
 _OUTLYING = 2.0  # a mesh that reaches this many usual boxes beyond the usual box is left off the grid
 _TOLERATED = 1.25  # times the planned error
 
@@ -37,7 +36,6 @@ class RayPlan:
     frame: Floats
     box: Floats
     pitch: float
-    is_rough: bool = False
 
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
@@ -45,7 +43,6 @@ class RayPlan:
         # A flat face that happens to lie in a line's plane takes many more rays, so a few tilts are tried.
         trials = [cls._first(pilots, tilt) for tilt in frames.TILTS]
         plan, error = min(((plan, plan._error(pilots)) for plan in trials), key=lambda trial: trial[1])
-        plan = replace(plan, is_rough=plan._crumples(pilots))
         coarsest = plan.pitch * _FIRST_SIDE / _LEAST_SIDE
         for _ in range(_TRIALS):
             plan = replace(plan, pitch=min(plan.pitch / min(error / noise, 16) ** 0.55, coarsest))._allowed()
@@ -64,11 +61,6 @@ class RayPlan:
         box = hull + [[-1], [1]] * margin
         return cls(frame, box, math.sqrt(usual[0] * usual[1]) / _FIRST_SIDE)._allowed()
 
-    def _crumples(self, pilots: "list[MeshSet]") -> bool:
-        batch = Batch(mesh for meshes in pilots for mesh in meshes)
-        ends = sum(hits.starts[-1] for hits in cast(batch, self.grid.repeated(len(batch))))
-        return bool(ends >= _CRUMPLED * len(batch) * self.rows)
-
     def _allowed(self) -> Self:
         """No finer than the limits allow."""
         width, height, _ = np.maximum(self.box[1] - self.box[0], 1e-300)
@@ -84,6 +76,10 @@ class RayPlan:
     @property
     def rows(self) -> int:
         return self.grid.rows
+
+    @property
+    def is_rough(self) -> bool:
+        return self.rows > _ROUGH
 
     @property
     def heights(self) -> Indices:
