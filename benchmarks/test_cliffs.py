@@ -8,7 +8,7 @@ import pytest
 
 import shapebench as sb
 from shapebench.benchmark.recovery import recover
-from workloads import polygons
+from workloads import polygons, require_at_most
 
 
 def mapped(matrix):
@@ -77,7 +77,7 @@ def test_a_bad_model_is_no_cliff(fault, name, note):
     truth, usual = sb.load_model(name), ordinary_round(name)
     cost = one_round(truth, BAD[fault](truth, np.random.default_rng(0)), 2)
     note(f"{cost:.2f} s, {cost / usual:.1f}× an ordinary round (at most 10×)")
-    assert cost <= 1.1 * 10 * usual
+    require_at_most(cost / usual, 10)
 
 
 @pytest.mark.parametrize("name", ["kidney", "hand"])
@@ -91,4 +91,4 @@ def test_thin_spikes_are_no_cliff(length, name, note):
             shape[tip] = centre + length * rng.uniform(0.5, 1.5) * (shape[tip] - centre)
     cost = min(cpu_seconds(lambda: sb.matching_distance(*sets, threads=1)) for _ in range(3))
     note(f"{cost:.2f} s, {cost / usual:.1f}× an ordinary matching (at most 10×)")
-    assert cost <= 1.1 * 10 * usual
+    require_at_most(cost / usual, 10)

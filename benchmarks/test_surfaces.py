@@ -1,4 +1,4 @@
-"""Surfaces: a matching and a score against Embree, NumKong and lapjv; hard inputs; and a score's growth."""
+"""Surfaces: a matching and a score against Embree, NumKong and lapjv; and a score's growth."""
 
 import functools
 import os
@@ -12,7 +12,6 @@ import real_data
 import shapebench as sb
 import solids
 import surface_peers
-from shapebench.benchmark.recovery import recover
 from shapebench.surfaces import geometry
 from workloads import in_new_process, seconds
 
@@ -71,44 +70,6 @@ def test_a_default_evaluate(name, note):
     note(f"{time:.1f} s, {time / peer:.2f} peer matchings (at most 3); {peak / 1e9:.2f} GB (under 2)")
     assert time <= 3 * peer
     assert peak < 2e9
-
-
-def crumpled(truth, a, b, rng):
-    """Against the model of landmarks that lie anywhere on each surface."""
-    challenge, key = sb.generate(truth, n_shapes=60, rng=rng)
-    landmarks = np.array([rng.choice(shape.vertices, challenge.n_landmarks) for shape in challenge.shapes])
-    model = recover(landmarks, key, 2)[0]
-    return a, solids.samples(model.kind.as_truth(model), len(a), rng)
-
-
-def any_size(truth, a, b, rng):
-    return ([solids.moved(shape, 30 ** -rng.random()) for shape in side] for side in (a, b))
-
-
-def with_holes(truth, a, b, rng):
-    """Each lacks twenty faces of its own."""
-    return (
-        [sb.Mesh(s.vertices, np.delete(s.faces, rng.choice(len(s.faces), 20), axis=0)) for s in side]
-        for side in (a, b)
-    )
-
-
-HARD = {
-    "a model with no correspondence": crumpled,
-    "sizes that differ thirtyfold": any_size,
-    "one side thirty times too small": lambda truth, a, b, rng: (a, [solids.moved(s, 1 / 30) for s in b]),
-    "open meshes whose faces differ": with_holes,
-    "one side all copies of one mesh": lambda truth, a, b, rng: (a, b[:1] * len(a)),
-}
-
-
-@pytest.mark.parametrize("name", HARD)
-def test_a_hard_input_is_no_cliff(name, note):
-    ordinary = sets_of(truth := sb.load_model("hippocampus-3d"))
-    a, b = HARD[name](truth, *ordinary, np.random.default_rng(0))
-    usual, time = our_time(*ordinary, 3)[0], our_time(a, b, 1)[0]
-    note(f"{time:.2f} s, {time / usual:.1f}× an ordinary matching (at most 10×)")
-    assert time <= 1.1 * 10 * usual
 
 
 def test_a_scores_cost_grows_about_linearly(note):

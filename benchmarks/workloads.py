@@ -30,6 +30,11 @@ def require_mean(ratios, target):
         raise MissedTarget(f"{mean:.1f}×, against {target}×")
 
 
+def require_at_most(ratio, target):
+    if ratio > 1.1 * target:
+        raise MissedTarget(f"{ratio:.1f}×, against at most {target}×")
+
+
 def model(name, source):
     return sb.load_model(name) if source == "built-in" else real_data.model(name)
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "box_tree.hpp"
+#include "clipping.hpp"
 #include "closure.hpp"
 #include "common/binding.hpp"
 #include "common/locality_order.hpp"
@@ -114,6 +115,18 @@ Array<double> displaced(const Array<double>& mean, const Array<float>& offsets, 
     return shapes;
 }
 
+// The corners of the faces that are left within some `HalfSpace`s, or None if there is nothing to cut off.
+py::object clipped(const Array<double>& vertices, const Array<std::int32_t>& faces,
+                   const Array<double>& sides) {
+    require(sides.ndim() == 2 && sides.shape(1) == sizeof(HalfSpace) / sizeof(double),
+            "sides must have shape (n, 7)");
+    const Mesh mesh = mesh_of(vertices, faces);
+    const HalfSpace* first = reinterpret_cast<const HalfSpace*>(sides.data());
+    const auto kept = without_gil([&] { return clip(mesh, {first, first + sides.shape(0)}); });
+    if (!kept) return py::none();
+    return Array<double>({3 * kept->size(), std::size_t{3}}, &kept->front()[0].x);
+}
+
 // The closed faces, how many of them are caps, the idle vertices, and whether any were welded.
 py::tuple closure(const Array<double>& vertices, const Array<std::int32_t>& faces) {
     const Mesh mesh = mesh_of(vertices, faces);
@@ -192,6 +205,7 @@ Array<std::int64_t> locality_order(const Array<double>& features) {
 PYBIND11_MODULE(_native, module) {
     module.attr("FEATURES") = n_features;
     module.def("locality_order", &locality_order);
+    module.def("clipped", &clipped);
     module.def("closure", &closure);
     module.def("sides", &sides);
     module.def("displaced", &displaced);

@@ -193,7 +193,8 @@ def test_clipping_keeps_the_part_that_is_on_the_raster(name):
     shapes, inner = figures.family(name, 30, 0), figures.family(name, 12, 1)
     plan = PolygonSet.plan([PolygonSet.of(inner, "a")], 4e-4).widened([PolygonSet.of(inner, "a")])
     shapes = [shape * scale for shape, scale in zip(shapes, np.geomspace(1, 30, 30), strict=True)]
-    parts, shares = PolygonSet.of(shapes, "a").clipped(plan)
+    parts, _ = PolygonSet.of(shapes, "a").clipped(plan)
+    shares = mending.Rasterised.of(PolygonSet.of(shapes, "a"), plan, 4e-4, 1).shares
     parts = [
         parts.points[start:stop].round(13) for start, stop in zip(parts.starts, parts.stops, strict=True)
     ]

@@ -7,7 +7,9 @@ import pytest
 
 import shapebench as sb
 import solids
+from shapebench._types import UNIT
 from shapebench.overlap import cuda as overlaps
+from shapebench.overlap.mending import Rasterised
 from shapebench.surfaces.cuda import batches, casting, mesh_sets
 from shapebench.surfaces.mesh_sets import ListedMeshes
 from solids import BOX, FAMILIES, ball, family, inside_out, joined, moved
@@ -78,3 +80,16 @@ def test_all_three_calls_keep_their_accuracy(name):
     assert sb.matching_distance(a, b, device="cuda").distance == pytest.approx(
         solids.optimum(exact), abs=2e-4
     )
+
+
+def test_meshes_that_leave_the_grid_are_cut_as_on_the_cpu():
+    rng = np.random.default_rng(0)
+    rods = [solids.moved(solids.BOX, np.roll([60, 0.4, 0.4], k), rng.normal(0, 1, 3)) for k in range(9)]
+    sets = [ListedMeshes.of(shapes, "a", 1) for shapes in (solids.family("boxes", 9, rng), rods)]
+    plan, found = ListedMeshes.plan(sets[:1], 2e-3), []
+    for device in ("cpu", "cuda"):
+        a, b = (Rasterised.of(meshes.on(device, 1), plan, 2e-3, 1) for meshes in sets)
+        assert b.shares.max() < 0.2
+        found.append(a.costs(b, 1) / UNIT)
+    assert found[1] == pytest.approx(found[0], abs=1e-3)
+    assert found[1] == pytest.approx(solids.exact_matrix(*sets), abs=5e-3)

@@ -70,6 +70,43 @@ def test_of_many_doubtful_pairs_only_those_that_could_matter_are_mended(seed, mo
     assert 0 < 2 * few < sum(counts) - few
 
 
+@pytest.fixture
+def single_pairs(monkeypatch):
+    """How many pairs each call measured on grids of their own, in place of a shared raster."""
+    counts, entries = [], ListedMeshes.entries
+    monkeypatch.setattr(ListedMeshes, "entries", lambda a, *rest: counts.append(len(a)) or entries(a, *rest))
+    return counts
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_rods_that_reach_far_beyond_the_other_set_are_cut_to_it(order, single_pairs):
+    """As a model's samples do, if its landmarks are bunched."""
+    rng = np.random.default_rng(0)
+    rods = [
+        moved(BOX, np.roll([60, 0.4, 0.4], k) * rng.uniform(0.5, 1, 3), rng.normal(0, 0.3, 3))
+        for k in range(300)
+    ]
+    a, b = (family("boxes", 300, rng), rods)[::order]
+    found, exact = sb.matching_distance(a, b), box_distances(a, b)
+    assert found.distance == pytest.approx(solids.optimum(exact), abs=2e-4)
+    assert (
+        exact[np.arange(300), found.columns].mean() < solids.optimum(exact) + 2e-4 < exact.diagonal().mean()
+    )
+    assert 0 < sum(single_pairs) < 0.05 * exact.size
+
+
+def test_a_few_meshes_with_far_spikes_share_the_others_raster(single_pairs):
+    rng = np.random.default_rng(0)
+    a, b = (solids.samples(solids.pebble(12), 400, 1) for _ in "ab")
+    places = rng.choice(400, 12, replace=False)
+    for place in places:
+        b[place].vertices[rng.integers(len(b[place].vertices))] *= 30
+    # The distance is a metric, so equal shapes match each other.
+    rest = solids.optimum(exact_matrix(*([side[place] for place in places] for side in (a, b))))
+    assert sb.matching_distance(a, b).distance == pytest.approx(rest * 12 / 400, abs=2e-5)
+    assert 0 < sum(single_pairs) < 400
+
+
 def test_the_finest_grid_takes_room_for_its_spans_and_not_for_its_rays():
     needles = ListedMeshes.of([moved(BOX, 1e-3 + np.eye(3)[k % 3]) for k in range(1500)], "a", 1)
     plan = ListedMeshes.plan([needles.pilots()], 1e-9)

@@ -13,6 +13,7 @@ import shapebench as sb
 import solids
 from rasters import unpacked
 from shapebench.surfaces import geometry, rotations, warp
+from shapebench.surfaces.clipping import ClippedMeshes
 from shapebench.surfaces.closure import closed
 from shapebench.surfaces.marching import boundary_of
 from shapebench.surfaces.mesh_sets import ListedMeshes
@@ -238,3 +239,30 @@ def test_normals_point_outwards_for_either_winding():
         normals, areas = geometry.vertex_normals(closed(checked(shape)))
         assert np.vecdot(normals, shape.vertices).min() > 0.99
         assert areas.sum() == pytest.approx(solids.manifold(ball()).surface_area())
+
+
+@pytest.mark.parametrize("name", ["whole boxes", "hollow balls", "rings", "cones", "far parts"])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_clipped_mesh_is_its_intersection_with_the_box(name, turned):
+    """Upright, the sides of whole boxes lie in the planes that cut them."""
+    rng = np.random.default_rng(0)
+    turn = solids.rotation(rng) if turned else np.eye(3)
+    shapes, box = solids.family(name, 6, rng), np.array([[-0.7, -2, -0.2], [3, 2, 5]])
+    window = solids.manifold(moved(BOX, box[1] - box[0], box.mean(axis=0), turn.T))
+    shapes = [shape for shape in shapes if (solids.manifold(shape) ^ window).volume()]
+    expected = [solids.mesh_of(solids.manifold(shape) ^ window) for shape in shapes]
+    assert len(shapes) > 1
+    parts = list(ClippedMeshes(ListedMeshes.of(shapes, "a", 1), frame_of(np.zeros(3), turn), box))
+    for part, exact in zip(parts, expected, strict=True):
+        volumes = [np.linalg.det(mesh.vertices[mesh.faces]).sum() / 6 for mesh in (part, exact)]
+        assert volumes[0] == pytest.approx(volumes[1], abs=1e-9)
+        placed = part.vertices @ turn
+        assert placed == pytest.approx(placed.clip(*box), abs=1e-12)
+    assert ListedMeshes(parts).paired(ListedMeshes.of(expected, "b", 1), 1).max() < 1e-3
+
+
+def test_clipping_leaves_a_mesh_within_the_box_alone_and_nothing_of_one_outside():
+    shapes = ListedMeshes.of([ball(), moved(ball(), 1, 9)], "a", 1)
+    parts = ClippedMeshes(shapes, PLAIN, np.array([[-2.0] * 3, [2] * 3]))
+    assert next(iter(parts)) is shapes.meshes[0]
+    assert parts.paired(shapes, 1).tolist() == [0, 1]

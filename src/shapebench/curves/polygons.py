@@ -126,11 +126,9 @@ class PolygonSet(Regions):
         )
         return parallel_map(lambda raster: (raster.spans, _native.risks(*raster, plan.grid)), made, threads)
 
-    def clipped(self, plan: _native.StripPlan) -> tuple[Self, Floats]:
+    def clipped(self, plan: _native.StripPlan) -> tuple[Self, Indices]:
         points, stops, cut = _native.clipped(self, plan.grid)
-        parts, shares = self._from_stops(points, stops), np.ones(len(self))
-        shares[cut] = 1 - self.take(some := np.flatnonzero(cut)).paired(parts.take(some), 1)
-        return parts, shares
+        return self._from_stops(points, stops), np.flatnonzero(cut)
 
     def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
         from .raster import matrix

@@ -109,10 +109,11 @@ class Mender:
         count = np.count_nonzero(wanted)
         most_rows = _rows_worth_making(wanted, a, b) if depth < _DEEPEST else 0
         first = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if most_rows > 0 else None
-        plan = first and first.widened([a, b])
-        if not plan or plan.rows >= most_rows:
+        # The rows that widening adds are nearly empty, and cost little.
+        plan = first.widened([a, b]) if first and first.rows < most_rows else None
+        if not plan:
             return measured(a, b, self.noise, threads, wanted)
-        first_side, second_side = (Rasterised.of(side, plan, threads) for side in (a, b))
+        first_side, second_side = (Rasterised.of(side, plan, self.noise, threads) for side in (a, b))
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
         if np.count_nonzero(left) > 0.9 * count:  # not worth its overlaps
             del first_side, second_side
@@ -134,11 +135,13 @@ class Rasterised(NamedTuple):
     shares: Floats
 
     @classmethod
-    def of(cls, regions: Regions, plan: RasterPlan, threads: int) -> Self:
+    def of(cls, regions: Regions, plan: RasterPlan, noise: float, threads: int) -> Self:
+        """The shares are measured well within the `noise` that the costs may have."""
         ((spans, cells),), shares = regions.rasterise([regions], plan, threads), np.ones(len(regions))
         if np.isinf(cells).any():
-            parts, shares = regions.clipped(plan)
-            if parts is not regions:
+            parts, cut = regions.clipped(plan)
+            if len(cut):
+                shares[cut] = 1 - regions.take(cut).entries(parts.take(cut), threads, noise / 3)
                 ((spans, cells),) = regions.rasterise([parts], plan, threads)
         return cls(spans, cells, shares)
 

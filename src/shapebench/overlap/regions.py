@@ -103,9 +103,9 @@ class Regions(ABC):
         """False if a region lies off the raster, and looking for one costs little beside rasterising."""
         return True
 
-    def clipped(self, plan: Any) -> tuple[Self, Floats]:
-        """The parts that lie on a raster, if regions can be cut; and the share of area that each keeps."""
-        return self, np.ones(len(self))
+    def clipped(self, plan: Any) -> "tuple[Regions, Indices]":
+        """The parts that lie on a raster, if regions can be cut; and which of them were."""
+        return self, np.empty(0, np.int64)
 
     def fill_matrix(self, out: Floats, other: Self, tolerance: float, threads: int) -> None:
         """Set `out` to the distances to all of `other`, each within `tolerance`."""

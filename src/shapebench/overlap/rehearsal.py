@@ -37,7 +37,7 @@ def rehearsed(
     if not (plan and plan.is_rough and n >= _LEAST_SET and (half := plan.finer(0.5))):
         return plan
     sets = [regions.simplified() for regions in sample(_SHAPES)]
-    coarse, fine = ([Rasterised.of(regions, each, 1) for regions in sets] for each in (half, plan))
+    coarse, fine = ([Rasterised.of(regions, each, noise, 1) for regions in sets] for each in (half, plan))
 
     def doubtful(factor: float) -> NDArray[np.bool_]:
         """On so many times the planned rows."""

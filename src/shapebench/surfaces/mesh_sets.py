@@ -86,6 +86,12 @@ class MeshSet(Regions):
         """A few samples of a bad model reach far beyond the pilots."""
         return not plan.is_rough or bool(plan.holds(self.boxes_in(plan.frame)).all())
 
+    def clipped(self, plan: "RayPlan") -> "tuple[MeshSet, Indices]":
+        from .clipping import ClippedMeshes
+
+        cut = np.flatnonzero(~plan.holds(self.boxes_in(plan.frame)))
+        return ClippedMeshes(self, plan.frame, plan.box), cut
+
     def require_finite(self, name: str) -> None:
         """A user's meshes are checked as they come, and a model's are finite."""
 
@@ -101,7 +107,7 @@ class MeshSet(Regions):
     def block_estimates(self, other: Self, plan: "RayPlan | None", threads: int, noise: float) -> Floats:
         """From one finer grid. Grids for each pair would add errors that no row or column shares."""
         if plan and plan.most_refinement >= _FINER_BLOCK and (finer := plan.finer(_FINER_BLOCK)):
-            a, b = (Rasterised.of(meshes, finer, threads) for meshes in (self, other))
+            a, b = (Rasterised.of(meshes, finer, noise, threads) for meshes in (self, other))
             if not a.doubtful(b, HIGHEST / _FINER_BLOCK).any():
                 return a.costs(b, threads) / UNIT
         return super().block_estimates(other, plan, threads, noise)
@@ -137,7 +143,7 @@ class MeshSet(Regions):
         from .raster.plan import RayPlan
 
         with single_threaded_blas():
-            return RayPlan.for_pilots([*pilots], noise / grid.USUAL_SHARE / _PLAN_HEADROOM)
+            return RayPlan.for_overlaps([*pilots], noise / grid.USUAL_SHARE / _PLAN_HEADROOM)
 
     @classmethod
     def rasterise(cls, sets: list[Self], plan: "RayPlan", threads: int) -> Sequence[tuple[AnySpans, Singles]]:

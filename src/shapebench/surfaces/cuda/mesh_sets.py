@@ -73,6 +73,10 @@ class CudaMeshes(MeshSet):
     def boxes_in(self, frame: Floats) -> Floats:
         return np.concatenate([np.empty((0, 2, 3)), *(batch.boxes(frame) for batch in self._batches())])
 
+    def clipped(self, plan: RayPlan) -> tuple[MeshSet, Indices]:
+        parts, cut = self.host.clipped(plan)
+        return parts.on("cuda", 1), cut
+
     def _gauge(self, other: Self, noise: float) -> Gauge:
         return _CudaGauge(self._batch().interleaved(other._batch()), noise)
 

@@ -26,16 +26,19 @@ _MARGIN = 0.04, 5.0  # round the pilots: a share of their box, and standard devi
 _MOST_MARGIN = 0.3  # a share of their box; if sizes differ much, more would leave most rays idle
 _ROUGH = 20_000  # rays; thousands of sound bones need at most half as many
 _OUTLYING = 2.0  # a mesh that reaches this many usual boxes beyond the usual box is left off the grid
+_SPRAWLING = _MOST_ROWS // 4  # rays
+_DWARFING = 30  # times the volume of another set's box
 _TOLERATED = 1.25  # times the planned error
 
 
 @dataclass(frozen=True, eq=False)
 class RayPlan:
-    """Rays that are `pitch` apart, over a (2, 3) `box` in a `frame`."""
+    """Rays that are `pitch` apart, over a (2, 3) `box` in a `frame`. They may be for `only` one set."""
 
     frame: Floats
     box: Floats
     pitch: float
+    only: int | None = None
 
     @classmethod
     def for_pilots(cls, pilots: "list[MeshSet]", noise: float) -> Self:
@@ -49,6 +52,17 @@ class RayPlan:
             if 0.5 < error / noise < 2:
                 break
             error = plan._error(pilots)
+        return plan
+
+    @classmethod
+    def for_overlaps(cls, pilots: "list[MeshSet]", noise: float) -> Self:
+        """The same, unless one set sprawls far beyond the other. All their overlaps lie within the smaller
+        one, so the rays then cover that alone, and the other is left to be cut."""
+        plan = cls.for_pilots(pilots, noise)
+        if plan.rows > _SPRAWLING:
+            sizes = [np.ptp(meshes.boxes_in(plan.frame), axis=(0, 1)).prod() for meshes in pilots]
+            if max(sizes) > _DWARFING * sizes[k := int(np.argmin(sizes))]:
+                return replace(cls.for_pilots([pilots[k]], noise), only=k)
         return plan
 
     @classmethod
@@ -108,8 +122,8 @@ class RayPlan:
 
     def widened(self, sets: "list[MeshSet]") -> Self:
         """It is no wider than the meshes need, which may be less than the pilots' margin."""
-        kept = []
-        for boxes in (meshes.boxes_in(self.frame) for meshes in sets):
+        kept, chosen = [], sets if self.only is None else [sets[self.only]]
+        for boxes in (meshes.boxes_in(self.frame) for meshes in chosen):
             kept += [boxes[self.holds(boxes)], boxes[_inliers(boxes)]]
         return replace(self, box=_hull(np.concatenate(kept)))._allowed()
 
