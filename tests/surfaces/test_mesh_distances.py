@@ -59,6 +59,7 @@ def test_of_many_doubtful_pairs_only_those_that_could_matter_are_mended(seed, mo
     """Slabs and rods of every size, as a model makes them whose landmarks cover little of the surface."""
     rng, counts, mend = np.random.default_rng(seed), [], mending.Mender._costs
     a, b = ([moved(BOX, abs(rng.normal(size=3)), 0.1 * rng.normal(size=3)) for _ in range(600)] for _ in "ab")
+    monkeypatch.setattr(mending, "_DEEPEST", 1)  # so few faces would be quicker on a raster of their own
     monkeypatch.setattr(mending.Mender, "_costs", lambda *args: counts.append(args[1].sum()) or mend(*args))
     found, exact, few = sb.matching_distance(a, b), box_distances(a, b), sum(counts)
     assert found.distance == pytest.approx(solids.optimum(exact), abs=2e-4)

@@ -41,6 +41,23 @@ def measured(a: Regions, b: Regions, noise: float, threads: int, wanted: _Mask |
     return costs
 
 
+class _Pairs(NamedTuple):
+    """The `wanted` ones in a block of a matrix. `a` and `b` are the regions of its `rows` and `columns`."""
+
+    rows: Indices
+    columns: Indices
+    a: Regions
+    b: Regions
+    wanted: _Mask
+
+    def used(self) -> "_Pairs":
+        """Without the rows and columns that have none."""
+        i, j = (np.flatnonzero(self.wanted.any(axis=axis)) for axis in (1, 0))
+        return _Pairs(
+            self.rows[i], self.columns[j], self.a.take(i), self.b.take(j), self.wanted[i].take(j, 1)
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Mender:
     """Mends the matrix of `a` and `b`, whose raster has these `risks`. If `odd`, so are the mended costs."""
@@ -53,12 +70,8 @@ class Mender:
 
     def mended(self, costs: Costs, rows: Indices, columns: Indices, threads: int) -> Costs:
         """The `costs` of some rows and columns, with the suspects' doubtful entries replaced."""
-        for i, j, wanted in self._doubtful_blocks(rows, columns):
-            block = np.ix_(i, j)
-            self._replace(
-                part := costs[block], wanted, self.a.take(rows[i]), self.b.take(columns[j]), threads
-            )
-            costs[block] = part
+        for block in self._doubtful_blocks(rows, columns):
+            self._mend(costs, block, threads)
         return costs
 
     def solve(self, whole: Block, threads: int) -> Solution:
@@ -69,53 +82,61 @@ class Mender:
         is solved again.
         """
         costs, everything = whole.costs, np.arange(len(self.a))
-        if self.risks.any_suspect and self.a.pair_seconds() < _DEAR_SECONDS:
-            return solve_dense(Block.of(self.mended(costs, everything, everything, threads)), threads)
         blocks = list(self._doubtful_blocks(everything, everything))
+        if blocks and not self._is_dear(max(blocks, key=lambda block: np.count_nonzero(block.wanted))):
+            while blocks:
+                self._mend(costs, blocks.pop(), threads)
+            whole = Block.of(costs)
         while True:
             solution, changed = solve_dense(whole, threads), False
-            levels, prices = solution.levels.astype(np.float32), solution.prices.astype(np.float32)
-            for i, j, left in blocks:
-                part = costs[block := np.ix_(i, j)]
+            for block in blocks:
+                i, j = block.rows, block.columns
                 nearest = np.maximum.outer(whole.row_minima[i], whole.column_minima[j])
-                limits = np.maximum(levels[i, None] - prices[j], nearest)
-                wanted = left & (self.risks.least_costs(part, i, j) <= limits)
+                limits = np.maximum(solution.levels[i, None] - solution.prices[j], nearest)
+                wanted = block.wanted & (self.risks.least_costs(costs[np.ix_(i, j)], i, j) <= limits)
                 if wanted.any():
-                    self._replace(part, wanted, self.a.take(i), self.b.take(j), threads)
-                    costs[block], left[wanted], changed = part, False, True
+                    self._mend(costs, block._replace(wanted=wanted), threads)
+                    block.wanted[wanted], changed = False, True
             if not changed:
                 return solution
             whole = Block.of(costs)
 
-    def _doubtful_blocks(self, rows: Indices, columns: Indices) -> Iterator[tuple[Indices, Indices, _Mask]]:
-        """Places among the `rows` and the `columns`, and which of their pairs are to be mended."""
+    def _doubtful_blocks(self, rows: Indices, columns: Indices) -> Iterator[_Pairs]:
         if not self.risks.any_suspect:
             return
         in_a, in_b = self.risks.suspects()
         for down, across in ((in_a[rows], np.ones(len(columns), bool)), (~in_a[rows], in_b[columns])):
             for i, j in itertools.product(_pieces(down), _pieces(across)):
                 if (wanted := self.risks.doubtful(rows[i], columns[j])).any():
-                    yield i, j, wanted
+                    yield _Pairs(i, j, self.a.take(rows[i]), self.b.take(columns[j]), wanted)
 
-    def _replace(
-        self, costs: Costs, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int = 1
-    ) -> None:
-        rows, columns = (np.flatnonzero(wanted.any(axis=axis)) for axis in (1, 0))
-        part = wanted[rows].take(columns, axis=1)
-        costs[wanted] = self._costs(part, a.take(rows), b.take(columns), threads, depth)[part] | self.odd
+    def _is_dear(self, pairs: _Pairs) -> bool:
+        """Whether they would be measured one by one, and slowly."""
+        if pairs.a.pair_seconds() < _DEAR_SECONDS:
+            return False
+        used = pairs.used()
+        return not self._own_plan(used.wanted, used.a, used.b, 1)
+
+    def _mend(self, costs: Costs, pairs: _Pairs, threads: int, depth: int = 1) -> None:
+        rows, columns, a, b, wanted = pairs.used()
+        part = costs[block := np.ix_(rows, columns)]
+        part[wanted] = self._costs(wanted, a, b, threads, depth)[wanted] | self.odd
+        costs[block] = part
+
+    def _own_plan(self, wanted: _Mask, a: Regions, b: Regions, depth: int) -> RasterPlan | None:
+        """If that is quicker than measuring. The rows that widening will add are nearly empty, and cheap."""
+        most_rows = _rows_worth_making(wanted, a, b) if depth < _DEEPEST else 0
+        plan = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if most_rows > 0 else None
+        return plan if plan and plan.rows < most_rows else None
 
     def _costs(self, wanted: _Mask, a: Regions, b: Regions, threads: int, depth: int) -> Costs:
         """Where `wanted`, each is a reference distance, or is from a raster on which its risk is harmless."""
-        count = np.count_nonzero(wanted)
-        most_rows = _rows_worth_making(wanted, a, b) if depth < _DEEPEST else 0
-        first = a.plan([a.pilots(), b.pilots()], self.noise / _FINER**depth) if most_rows > 0 else None
-        # The rows that widening adds are nearly empty, and cost little.
-        plan = first.widened([a, b]) if first and first.rows < most_rows else None
-        if not plan:
+        first = self._own_plan(wanted, a, b, depth)
+        if not (plan := first and first.widened([a, b])):
             return measured(a, b, self.noise, threads, wanted)
         first_side, second_side = (Rasterised.of(side, plan, self.noise, threads) for side in (a, b))
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
-        if np.count_nonzero(left) > 0.9 * count:  # not worth its overlaps
+        if np.count_nonzero(left) > 0.9 * np.count_nonzero(wanted):  # not worth its overlaps
             del first_side, second_side
             return self._costs(
                 wanted, a, b, threads, depth + 1 if plan.most_refinement > _FINER else _DEEPEST
@@ -123,7 +144,7 @@ class Mender:
         costs = first_side.costs(second_side, threads)
         del first_side, second_side
         if left.any():
-            self._replace(costs, left, a, b, threads, depth + 1)
+            self._mend(costs, _Pairs(np.arange(len(a)), np.arange(len(b)), a, b, left), threads, depth + 1)
         return costs
 
 
