@@ -9,7 +9,8 @@ import twins
 from shapebench.assignment import pricing
 from shapebench.curves import splines
 from shapebench.curves.polygons import PolygonSet
-from shapebench.overlap import approximate, bounds, mending
+from shapebench.overlap import approximate, bounds
+from shapebench.overlap.rasterised import Rasterised
 
 
 def assert_optimal(a, b, exact=None):
@@ -132,11 +133,11 @@ def test_sets_that_one_raster_cannot_show(kind):
 
 @pytest.mark.parametrize(("scatter", "by_raster"), [(0.1, True), (30, False)])
 def test_doubtful_pairs_get_a_raster_only_if_many_of_them_meet(scatter, by_raster, monkeypatch):
-    rng, made, make = np.random.default_rng(0), [], mending.Rasterised.of
+    rng, made, make = np.random.default_rng(0), [], Rasterised.each
     a, b = (outlines("kidney", 200, seed) for seed in (0, 1))
     for side in (a, b):
         side[:80] = (side[:80] + scatter * side.std() * rng.normal(size=(80, 1, 2))) / 300
-    monkeypatch.setattr(mending.Rasterised, "of", lambda *args: made.append(1) or make(*args))
+    monkeypatch.setattr(Rasterised, "each", lambda *args: made.append(1) or make(*args))
     assert_optimal(a, b)
     assert bool(made) == by_raster
 
@@ -194,7 +195,7 @@ def test_clipping_keeps_the_part_that_is_on_the_raster(name):
     plan = PolygonSet.plan([PolygonSet.of(inner, "a")], 4e-4).widened([PolygonSet.of(inner, "a")])
     shapes = [shape * scale for shape, scale in zip(shapes, np.geomspace(1, 30, 30), strict=True)]
     parts, _ = PolygonSet.of(shapes, "a").clipped(plan)
-    shares = mending.Rasterised.of(PolygonSet.of(shapes, "a"), plan, 4e-4, 1).shares
+    shares = Rasterised.each([PolygonSet.of(shapes, "a")], plan, 4e-4, 1)[0].shares
     parts = [
         parts.points[start:stop].round(13) for start, stop in zip(parts.starts, parts.stops, strict=True)
     ]

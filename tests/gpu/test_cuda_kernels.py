@@ -9,7 +9,7 @@ import shapebench as sb
 import solids
 from shapebench._types import UNIT
 from shapebench.overlap import cuda as overlaps
-from shapebench.overlap.mending import Rasterised
+from shapebench.overlap.rasterised import Rasterised
 from shapebench.surfaces.cuda import batches, casting, mesh_sets
 from shapebench.surfaces.mesh_sets import ListedMeshes
 from solids import BOX, FAMILIES, ball, family, inside_out, joined, moved
@@ -88,7 +88,7 @@ def test_meshes_that_leave_the_grid_are_cut_as_on_the_cpu():
     sets = [ListedMeshes.of(shapes, "a", 1) for shapes in (solids.family("boxes", 9, rng), rods)]
     plan, found = ListedMeshes.plan(sets[:1], 2e-3), []
     for device in ("cpu", "cuda"):
-        a, b = (Rasterised.of(meshes.on(device, 1), plan, 2e-3, 1) for meshes in sets)
+        a, b = Rasterised.each([meshes.on(device, 1) for meshes in sets], plan, 2e-3, 1)
         assert b.shares.max() < 0.2
         found.append(a.costs(b, 1) / UNIT)
     assert found[1] == pytest.approx(found[0], abs=1e-3)

@@ -108,6 +108,21 @@ def test_a_few_meshes_with_far_spikes_share_the_others_raster(single_pairs):
     assert 0 < sum(single_pairs) < 400
 
 
+@pytest.mark.parametrize("tolerance", [5e-3, 5e-4])
+def test_the_matrix_cuts_far_reaching_meshes_to_its_grid(tolerance, single_pairs):
+    """Some of these rods overlap one another only beyond it, and one giant holds all the rest."""
+    rng = np.random.default_rng(0)
+    a, b = family("boxes", 80, rng), family("boxes", 80, rng)
+    for side in (a, b):
+        for k in range(3):
+            side[1 + k] = moved(BOX, np.roll([rng.uniform(8, 12), 1, 1], k), np.roll([2.0, 0, 0], k))
+        side[4], side[5] = moved(BOX, 1, 40 + rng.normal(0, 0.2, 3)), moved(BOX, rng.uniform(7, 9), -3)
+    exact = box_distances(a, b)
+    assert abs(sb.jaccard_distance_matrix(a, b, tolerance=tolerance) - exact).max() < tolerance
+    assert exact.diagonal()[1:6].max() < 0.9
+    assert 0 < sum(single_pairs) < 200
+
+
 def test_the_finest_grid_takes_room_for_its_spans_and_not_for_its_rays():
     needles = ListedMeshes.of([moved(BOX, 1e-3 + np.eye(3)[k % 3]) for k in range(1500)], "a", 1)
     plan = ListedMeshes.plan([needles.pilots()], 1e-9)

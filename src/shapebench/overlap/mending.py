@@ -1,23 +1,22 @@
 """Measuring again the pairs that a raster cannot resolve.
 
 A few are measured one by one. Many get a raster of their own, which is planned for their shapes alone: the
-small ones of a set, say. Those that are doubtful there too are mended in turn. A shape that reaches far
-beyond the others, as one with a spike does, is cut to the raster.
+small ones of a set, say. Those that are doubtful there too are mended in turn.
 """
 
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import UNIT, Block, Costs, Floats, Indices, Singles
+from .._types import UNIT, Block, Costs, Indices
 from ..assignment.blockwise import Solution, solve_dense
 from . import risk
+from .rasterised import Rasterised
 from .regions import RasterPlan, Regions
-from .spans import AnySpans
 
 _Mask = NDArray[np.bool_]
 
@@ -134,7 +133,7 @@ class Mender:
         first = self._own_plan(wanted, a, b, depth)
         if not (plan := first and first.widened([a, b])):
             return measured(a, b, self.noise, threads, wanted)
-        first_side, second_side = (Rasterised.of(side, plan, self.noise, threads) for side in (a, b))
+        first_side, second_side = Rasterised.each([a, b], plan, self.noise, threads)
         left = wanted & first_side.doubtful(second_side, self.risks.harmless())
         if np.count_nonzero(left) > 0.9 * np.count_nonzero(wanted):  # not worth its overlaps
             del first_side, second_side
@@ -145,42 +144,6 @@ class Mender:
         del first_side, second_side
         if left.any():
             self._mend(costs, _Pairs(np.arange(len(a)), np.arange(len(b)), a, b, left), threads, depth + 1)
-        return costs
-
-
-class Rasterised(NamedTuple):
-    """A set on a raster, on which these `shares` of its regions' areas lie. `cells` are their risks."""
-
-    spans: AnySpans
-    cells: Singles
-    shares: Floats
-
-    @classmethod
-    def of(cls, regions: Regions, plan: RasterPlan, noise: float, threads: int) -> Self:
-        """The shares are measured well within the `noise` that the costs may have."""
-        ((spans, cells),), shares = regions.rasterise([regions], plan, threads), np.ones(len(regions))
-        if np.isinf(cells).any():
-            parts, cut = regions.clipped(plan)
-            if len(cut):
-                shares[cut] = 1 - regions.take(cut).entries(parts.take(cut), threads, noise / 3)
-                ((spans, cells),) = regions.rasterise([parts], plan, threads)
-        return cls(spans, cells, shares)
-
-    def areas(self) -> Singles:
-        """In cells, with what was cut off."""
-        return np.asarray(self.spans.areas[: len(self.spans)] / self.shares.clip(1e-12), np.float32)
-
-    def doubtful(self, other: Self, harmless: float) -> _Mask:
-        """Two regions that were both cut may overlap beyond the raster."""
-        on_it = risk.doubtful((self.cells, self.areas()), (other.cells, other.areas()), harmless)
-        return on_it | ((self.shares < 1)[:, None] & (other.shares < 1))
-
-    def costs(self, other: Self, threads: int) -> Costs:
-        costs = self.spans.distances(other.spans, threads).costs
-        if min(self.shares.min(), other.shares.min()) < 1:  # what was cut off belongs to the union
-            index, kept = 1 - costs / UNIT, [side.areas() * side.shares for side in (self, other)]
-            both = index / (1 + index) * np.add.outer(*kept)
-            costs[:] = np.rint(UNIT * (1 - both / (np.add.outer(self.areas(), other.areas()) - both).clip(1)))
         return costs
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._types import UNIT, Block
 from ..assignment.blockwise import solve_dense
 from . import audit
-from .mending import Rasterised
+from .rasterised import Rasterised
 from .regions import RasterPlan, Regions
 from .risk import HIGHEST
 
@@ -37,7 +37,7 @@ def rehearsed(
     if not (plan and plan.is_rough and n >= _LEAST_SET and (half := plan.finer(0.5))):
         return plan
     sets = [regions.simplified() for regions in sample(_SHAPES)]
-    coarse, fine = ([Rasterised.of(regions, each, noise, 1) for regions in sets] for each in (half, plan))
+    coarse, fine = (Rasterised.each(sets, raster, noise, 1) for raster in (half, plan))
 
     def doubtful(factor: float) -> NDArray[np.bool_]:
         """On so many times the planned rows."""

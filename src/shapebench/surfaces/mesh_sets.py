@@ -14,7 +14,7 @@ from .._blas import single_threaded_blas
 from .._threads import parallel_map
 from .._types import UNIT, Floats, Indices, Singles
 from ..errors import InputError
-from ..overlap.mending import Rasterised
+from ..overlap.rasterised import Rasterised
 from ..overlap.regions import Regions
 from ..overlap.risk import HIGHEST
 from ..overlap.spans import AnySpans
@@ -107,7 +107,7 @@ class MeshSet(Regions):
     def block_estimates(self, other: Self, plan: "RayPlan | None", threads: int, noise: float) -> Floats:
         """From one finer grid. Grids for each pair would add errors that no row or column shares."""
         if plan and plan.most_refinement >= _FINER_BLOCK and (finer := plan.finer(_FINER_BLOCK)):
-            a, b = (Rasterised.of(meshes, finer, noise, threads) for meshes in (self, other))
+            a, b = Rasterised.each([self, other], finer, noise, threads)
             if not a.doubtful(b, HIGHEST / _FINER_BLOCK).any():
                 return a.costs(b, threads) / UNIT
         return super().block_estimates(other, plan, threads, noise)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._types import UNIT, Floats
 from ...overlap import risk
+from ...overlap.rasterised import SHARE_NOISE, Rasterised
 from .grid import USUAL_SHARE
 from .plan import RayPlan
 from .rasteriser import STANDARD_ERRORS as _IN_A_RISK
@@ -40,19 +41,21 @@ def _fill_block(out: Floats, a: "MeshSet", b: "MeshSet", noise: float, threads: 
         return
     plan = RayPlan.for_pilots([a.pilots(), b.pilots()], noise / _HEADROOM).widened([a, b])
     while True:
-        (spans_a, risks_a), (spans_b, risks_b) = rasters = a.rasterise([a, b], plan, threads)
-        # Independent errors add as squares.
-        first, second = ((r**2, np.square(s.areas[: len(s)], dtype=np.float32)) for s, r in rasters)
-        doubtful = risk.doubtful(first, second, (noise * _IN_A_RISK) ** 2 / 2)
-        # No finer grid helps a mesh that does not fit.
-        coarse = doubtful & (risks_a < np.inf)[:, None] & (risks_b < np.inf)
+        sides = first, second = Rasterised.each([a, b], plan, noise * USUAL_SHARE, threads)
+        # Independent errors add as squares. Where meshes were cut, their shares' errors are among them.
+        own, others = ((side.cells**2, side.kept() ** 2) for side in sides)
+        left = 1 - SHARE_NOISE**2 * any(side.cut.any() for side in sides)
+        both_cut = first.cut[:, None] & second.cut
+        doubtful = both_cut | risk.doubtful(own, others, left * (noise * _IN_A_RISK) ** 2 / 2)
+        # No finer grid helps meshes that do not fit.
+        coarse = doubtful & ~both_cut & (first.cells < np.inf)[:, None] & (second.cells < np.inf)
         rows, columns = (np.flatnonzero(coarse.any(axis=axis)) for axis in (1, 0))
         many = np.count_nonzero(coarse) > _PAIRS_PER_MESH * (len(rows) + len(columns))
         is_part = len(rows) * len(columns) < 0.75 * out.size
         if is_part or not many or not (finer := plan.finer(2)):
             break
         plan = finer
-    np.divide(spans_a.distances(spans_b, threads).costs, UNIT, out=out)
+    np.divide(first.costs(second, threads), UNIT, out=out)
     # Meshes that this grid does not suit may suit one another, as the small ones of a set do.
     if many and is_part:
         _fill_block(
