@@ -8,7 +8,7 @@ import pytest
 
 import shapebench as sb
 from shapebench.benchmark.recovery import recover
-from workloads import polygons, require_at_most
+from workloads import NOT_MET, polygons, require_at_most
 
 
 def mapped(matrix):
@@ -92,3 +92,21 @@ def test_thin_spikes_are_no_cliff(length, name, note):
     cost = min(cpu_seconds(lambda: sb.matching_distance(*sets, threads=1)) for _ in range(3))
     note(f"{cost:.2f} s, {cost / usual:.1f}× an ordinary matching (at most 10×)")
     require_at_most(cost / usual, 10)
+
+
+@NOT_MET
+def test_the_matrix_of_scribbles_is_no_cliff(note):
+    truth = sb.load_model("kidney")
+    scrambled = BAD["scrambled on each shape"](truth, np.random.default_rng(0))
+
+    def cost(model, tolerance):
+        a, b = (polygons(model, seed)[:500] for seed in (0, 1))
+        return cpu_seconds(lambda: sb.jaccard_distance_matrix(a, b, tolerance=tolerance, threads=1))
+
+    usual, default, loose = (
+        min(cost(truth, 2e-3) for _ in range(3)),
+        cost(scrambled, 2e-3),
+        cost(scrambled, 2e-2),
+    )
+    note(f"{default / usual:.0f}× an ordinary matrix (at most 10×); {loose / usual:.0f}× at tolerance 0.02")
+    require_at_most(default / usual, 10)

@@ -123,14 +123,20 @@ HARD = {
 }
 
 
+@functools.cache
+def ordinary(call):
+    """Two sets of meshes, and the seconds of a call on them."""
+    sets = [solids.samples(sb.load_model(TRUTH), 2000, seed) for seed in (0, 1)]
+    return sets, seconds(lambda: call(*sets), 3)[0]
+
+
 @pytest.mark.parametrize("name", [pytest.param(n, marks=[NOT_MET] * ("50 radii" in n)) for n in HARD])
 @pytest.mark.parametrize(
     "call", [sb.matching_distance, sb.jaccard_distance_matrix], ids=["matching", "matrix"]
 )
 def test_a_hard_input_is_no_cliff(call, name, note):
-    ordinary = [solids.samples(sb.load_model(TRUTH), 2000, seed) for seed in (0, 1)]
-    a, b = HARD[name](*ordinary, np.random.default_rng(0))
-    usual = seconds(lambda: call(*ordinary), 2)[0]
+    sets, usual = ordinary(call)
+    a, b = HARD[name](*sets, np.random.default_rng(0))
     time = seconds(lambda: call(a, b), 1)[0]
     note(f"{time:.2f} s, {time / usual:.1f}× an ordinary input (at most 10×)")
     require_at_most(time / usual, 10)
