@@ -12,7 +12,7 @@ import pytest
 import shapebench as sb
 from shapebench.benchmark.calling import run_method
 from shapebench.curves import splines
-from workloads import ANATOMIES, in_new_process, model, seconds
+from workloads import ANATOMIES, in_new_process, model, require_at_most, seconds
 
 
 def machine_gain():
@@ -48,7 +48,7 @@ def test_a_default_compare(name, source, note):
         f"two threads {gain:.2f}× (target 1.8×; independent work {control:.2f}×)"
     )
     assert len(scores) == 1
-    assert cost <= 1.1 * 150
+    require_at_most(cost, 150)
     assert gain >= 0.9 * 1.8
 
 
@@ -94,5 +94,5 @@ def test_first_use(statement, tmp_path, note):
         ratios.append((imports, cold / imports, warm / imports))
     imports, cold, warm = map(statistics.median, zip(*ratios, strict=True))
     note(f"imports {imports:.2f} s; cold {cold:.1f}× (target 8×); warm {warm:.2f}× (target 2×)")
-    assert cold <= 1.1 * 8
-    assert warm <= 1.1 * 2
+    require_at_most(cold, 8)
+    require_at_most(warm, 2)

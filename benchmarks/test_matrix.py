@@ -9,7 +9,7 @@ import shapely
 import figures
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, NOT_MET, SOURCES, model, polygons, require_mean, seconds
+from workloads import ANATOMIES, NOT_MET, SOURCES, model, polygons, require_at_most, require_mean, seconds
 
 TOLERANCE = 2e-3
 SAMPLE = 500  # rows, and columns, whose exact distances judge both sides
@@ -72,4 +72,4 @@ def test_outlines_of_pixels_cost_in_proportion_to_their_vertices(name, turn, not
         f"{1e3 * times[1]:.0f} ms at 10,000 vertices and {1e3 * times[0]:.0f} ms at 1,000: "
         f"{times[1] / times[0]:.1f}× (at most 10×)"
     )
-    assert times[1] <= 1.1 * 10 * times[0]
+    require_at_most(times[1] / times[0], 10)

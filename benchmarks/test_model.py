@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from workloads import polygons, seconds
+from workloads import polygons, require_at_most, seconds
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_sixty_shapes(n_landmarks, fit, note):
     memory = tracemalloc.get_traced_memory()[1] / shapes.nbytes
     tracemalloc.stop()
     note(f"{1e3 * ours:.0f} ms, {ours / svd:.1f}× the SVD (target 10×); memory {memory:.1f}× the data")
-    assert ours <= 1.1 * 10 * svd
+    require_at_most(ours / svd, 10)
 
 
 def test_ctrl_c_in_a_large_fit(tmp_path, note):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import shapebench as sb
-from workloads import in_new_process, seconds
+from workloads import in_new_process, require_at_most, seconds
 
 
 def long(shapes):
@@ -38,5 +38,5 @@ def test_a_million_points(layout, n_points, digits, tmp_path, note):
         f"{1e3 * statistics.median(times):.0f} ms, {ratio:.2f}× loadtxt (target at most 1.5×); the file has "
         f"{size / 1e6:.0f} MB, and the whole process peaks at {peak / 1e6:.0f} MB (target 300)"
     )
-    assert ratio <= 1.1 * 1.5
+    require_at_most(ratio, 1.5)
     assert peak < 300e6

@@ -140,3 +140,12 @@ def test_a_hard_input_is_no_cliff(call, name, note):
     time = seconds(lambda: call(a, b), 1)[0]
     note(f"{time:.2f} s, {time / usual:.1f}× an ordinary input (at most 10×)")
     require_at_most(time / usual, 10)
+
+
+def test_matching_the_meshes_of_a_model_with_no_correspondence_is_no_cliff(note):
+    ((a, _), usual), rng = ordinary(sb.matching_distance), np.random.default_rng(0)
+    model = placed(lambda vertices, true, rng: rng.choice(vertices, len(true)))(sb.load_model(TRUTH), rng)
+    b = solids.samples(model.kind.as_truth(model), len(a), rng)
+    time = seconds(lambda: sb.matching_distance(a, b), 1)[0]
+    note(f"{time:.2f} s, {time / usual:.1f}× an ordinary matching (at most 10×)")
+    require_at_most(time / usual, 10)

@@ -98,6 +98,7 @@ def match_on(
         bias, coarseness = audit(costs, solution, threads)
         if coarseness <= 1 or costs.plan is None:
             break
+        # The coarseness falls a little faster than the noise does, which goes by the `convergence`.
         plan = costs.plan.finer(factor := max(1.5, 1.2 * math.pow(coarseness, 0.8 / a.regions.convergence)))
         refined *= factor
     if progress:

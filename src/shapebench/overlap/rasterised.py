@@ -36,8 +36,11 @@ class Rasterised(NamedTuple):
 
     @property
     def cut(self) -> NDArray[np.bool_]:
-        """Two regions that were both cut may overlap beyond the raster."""
         return self.shares < 1
+
+    def both_cut(self, other: Self) -> NDArray[np.bool_]:
+        """The pairs that may overlap beyond the raster."""
+        return self.cut[:, None] & other.cut
 
     def kept(self) -> Singles:
         """The areas that lie on the raster, in cells."""
@@ -49,7 +52,7 @@ class Rasterised(NamedTuple):
 
     def doubtful(self, other: Self, harmless: float) -> NDArray[np.bool_]:
         on_it = risk.doubtful((self.cells, self.areas()), (other.cells, other.areas()), harmless)
-        return on_it | (self.cut[:, None] & other.cut)
+        return on_it | self.both_cut(other)
 
     def costs(self, other: Self, threads: int) -> Costs:
         costs = self.spans.distances(other.spans, threads).costs

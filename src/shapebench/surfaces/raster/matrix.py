@@ -44,9 +44,9 @@ def _fill_block(out: Floats, a: "MeshSet", b: "MeshSet", noise: float, threads: 
         sides = first, second = Rasterised.each([a, b], plan, noise * USUAL_SHARE, threads)
         # Independent errors add as squares. Where meshes were cut, their shares' errors are among them.
         own, others = ((side.cells**2, side.kept() ** 2) for side in sides)
-        left = 1 - SHARE_NOISE**2 * any(side.cut.any() for side in sides)
-        both_cut = first.cut[:, None] & second.cut
-        doubtful = both_cut | risk.doubtful(own, others, left * (noise * _IN_A_RISK) ** 2 / 2)
+        for_rays = 1 - SHARE_NOISE**2 * any(side.cut.any() for side in sides)
+        both_cut = first.both_cut(second)
+        doubtful = both_cut | risk.doubtful(own, others, for_rays * (noise * _IN_A_RISK) ** 2 / 2)
         # No finer grid helps meshes that do not fit.
         coarse = doubtful & ~both_cut & (first.cells < np.inf)[:, None] & (second.cells < np.inf)
         rows, columns = (np.flatnonzero(coarse.any(axis=axis)) for axis in (1, 0))
