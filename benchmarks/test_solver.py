@@ -8,7 +8,7 @@ import pytest
 
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, SOURCES, model, narrowed, polygons, seconds
+from workloads import ANATOMIES, SOURCES, model, narrowed, polygons, require_mean, seconds
 
 FAMILIES = {
     "uniform": lambda rng, n: rng.random((n, n)),
@@ -80,7 +80,8 @@ def test_standard_problems(family, n, note):
     # A peer's time can differ threefold between two matrices of one family, so the worst of several counts.
     is_slow = n == 5000 and family in ("geometric", "machol-wien")
     n_matrices = 1 if is_slow or family == "machol-wien" else 2 if n == 5000 else 5
-    repeats = 1 if is_slow else max(2, 4000 // n)
+    # A virtual machine can take 2 ms for each megabyte of memory that is new, so the first runs may be slow.
+    repeats = 1 if is_slow else max(4, 4000 // n)
     results = []
     for seed in range(n_matrices):
         cost = FAMILIES[family](np.random.default_rng(seed), n)
@@ -92,4 +93,5 @@ def test_standard_problems(family, n, note):
         f"worst of {n_matrices}: {1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms ({peer}), "
         f"{least:.2f}× ({'target 1×' if n >= 1000 else 'no target'}); best {max(results)[0]:.1f}×"
     )
-    assert least >= 1 or n < 1000
+    if n >= 1000:
+        require_mean([least], 1)

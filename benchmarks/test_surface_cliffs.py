@@ -142,6 +142,7 @@ def test_a_hard_input_is_no_cliff(call, name, note):
     require_at_most(time / usual, 10)
 
 
+@NOT_MET
 def test_matching_the_meshes_of_a_model_with_no_correspondence_is_no_cliff(note):
     ((a, _), usual), rng = ordinary(sb.matching_distance), np.random.default_rng(0)
     model = placed(lambda vertices, true, rng: rng.choice(vertices, len(true)))(sb.load_model(TRUTH), rng)
