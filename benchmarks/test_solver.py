@@ -8,7 +8,7 @@ import pytest
 
 import peers
 import shapebench as sb
-from workloads import ANATOMIES, SOURCES, model, narrowed, polygons, require_mean, seconds
+from workloads import ANATOMIES, SOURCES, model, narrowed, polygons, seconds
 
 FAMILIES = {
     "uniform": lambda rng, n: rng.random((n, n)),
@@ -93,5 +93,4 @@ def test_standard_problems(family, n, note):
         f"worst of {n_matrices}: {1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms ({peer}), "
         f"{least:.2f}× ({'target 1×' if n >= 1000 else 'no target'}); best {max(results)[0]:.1f}×"
     )
-    if n >= 1000:
-        require_mean([least], 1)
+    assert least >= 1 or n < 1000
