@@ -29,6 +29,7 @@ _WILD = 4.0  # usual misses: a shape so far out in either hand has another fault
 
 # The log odds that two hands must have against a symmetric population: with no other evidence, and with some.
 _SURE, _LIKELY = 8.0, 3.5
+_SURE_IF_FAINT = 5.0  # ten shapes of a faint hand seldom reach the higher odds
 _NOT_ONE = 4.5  # and against a single hand
 _CHANCE = 1.5  # log odds: so much of the gains' lean to one side is put down to chance
 
@@ -119,13 +120,19 @@ def plain_minority(misses: Floats, share: float, least: float) -> NDArray[np.boo
 
 
 def minority(
-    misses: Floats, gaps: Gaps, *, expected: bool = False, suspects: NDArray[np.bool_] | None = None
+    misses: Floats,
+    gaps: Gaps,
+    *,
+    expected: bool = False,
+    faint: bool = False,
+    suspects: NDArray[np.bool_] | None = None,
 ) -> NDArray[np.bool_] | None:
     """The shapes of the `rarer` hand, or None if there is no telling.
 
     Args:
         misses: (2, n), of each shape and of its mirror image.
         expected: whether the user says that there are two hands.
+        faint: whether two hands may differ by less than the shapes of one do.
         suspects: the shapes that other evidence points to.
     """
     gains, n = misses[0] - misses[1], misses.shape[1]
@@ -152,7 +159,8 @@ def minority(
     count = max(int(np.sum(gains > 0)), 1)
     other = gains > max(scatter**2 * math.log(max(n / count - 1, 1)) / (2 * gap), gap / 4)
     other &= (misses.max(axis=0) > _CLEARLY * least) & (least < max(_WILD * usual, gap / 2))
-    needed = _LIKELY if expected else min(_LIKELY + n / 4, _SURE) if gap > gaps.plain else _SURE
+    unaided = _SURE_IF_FAINT if faint else _SURE
+    needed = _LIKELY if expected else min(_LIKELY + n / 4, unaided) if gap > gaps.plain else unaided
     found = other & sure(gains, other)
     if suspects is not None and (suspects := rarer(suspects)).any():
         # Unless one is clearly sound, they have one cause, and so the doubtful ones go with the rest.

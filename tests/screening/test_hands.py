@@ -84,7 +84,7 @@ def test_a_bump_on_either_side_is_no_mirror_image(n):
     assert not any(screened(truth.sample(n, rng=rng), rng, mirror=True).mirrored.any() for _ in range(30))
 
 
-@pytest.mark.parametrize(("n", "count"), [(10, 1), (16, 8)])
+@pytest.mark.parametrize(("n", "count"), [(8, 4), (10, 1), (10, 5), (16, 8)])
 def test_mirror_images_that_are_traced_backwards(n, count):
     truth, rng = sb.load_model("callosum"), np.random.default_rng(0)
     found = 0

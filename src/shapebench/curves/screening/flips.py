@@ -104,7 +104,7 @@ def flipped(
         misses, best, misfits = misses_from(int((misses[0] - misses[1]).argmax()))
     spread = float(np.median(misfits.min(axis=0).clip(0))) ** 0.5
     least = _FAINT_GAP if faint else max(_LEAST_GAP, _GAP_SPREADS * spread)
-    other = hands.minority(misses, hands.Gaps(least, _PLAIN_GAP), suspects=suspects)
+    other = hands.minority(misses, hands.Gaps(least, _PLAIN_GAP), faint=faint, suspects=suspects)
     return None if other is None else (best + 1) * other
 
 
